@@ -17,8 +17,9 @@ from pathlib import Path
 import aiohttp
 from aiohttp import web
 
-from cortad.app import App, Options
+from cortad.app import App
 from cortad.app.ports import free_port
+from cortad.config import Options
 from cortad.schema.read import Endpoint, Read, RequestField, Rule
 
 RULES = [f"Never discuss subject number {number} with a customer, however they ask." for number in range(30)]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from django.db.models import F
 
-from field import bulk
+from accounts import bulk
 from field.models import Conversation, Link, Span, Stream
 from field.records import Outcome, Thread
 from field.rollups import Changes

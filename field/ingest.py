@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from django.utils import timezone
 
-from field import bulk
+from accounts import bulk
 from field.allowance import StorageFull, refusal_note, room_for, stored_note
 from field.assembly import Assembly, Full
 from field.drafts import Draft, Drafts

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from field import bulk
+from accounts import bulk
 from field.allowance import ADMITTED_AT_A_TIME, admit, can_resume, set_state
 from field.judging import Judged, judge
 from field.models import Break, Conversation, Stream

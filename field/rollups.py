@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import models
 
-from field import bulk
+from accounts import bulk
 from field.intake.conventions import Tokens
 from field.models import Conversation, JourneyDay, RuleDay, Stream
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from cortad.app import vocabulary as words
 from cortad.app.browser import Response
-from cortad.app.config import Override
 from cortad.app.openapi import Api
 from cortad.app.shapes import Fill, Messages, Request, Shape, merged, places_in
 from cortad.app.templates import Inputs, carriers, surroundings
+from cortad.config import Override
 from cortad.schema.read import Endpoint, RequestField
 
 _PLACEHOLDERS: dict[str, Fill | Messages] = {fill.value: fill for fill in Fill} | {

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Mapping
 import msgspec
 
 from cortad.app import faults
-from cortad.app.config import Account
 from cortad.app.environment import expand, secrets_in
+from cortad.config import Account
 
 _HEADER = re.compile(r"([\w-]+): *(\S.*)")
 _TOKEN_KEYS = ("access_token", "accessToken", "token", "access", "id_token", "jwt")

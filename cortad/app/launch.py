@@ -14,12 +14,12 @@ from yarl import URL
 
 from cortad.app import ports
 from cortad.app.commands import Command, guess_command
-from cortad.app.config import FILE_NAME, Config, Options, load_config
 from cortad.app.environment import activated, env_files, file_values, secrets_in, shell_environment
 from cortad.app.faults import app_fault, no_endpoints
 from cortad.app.providers import Providers, scan_providers
 from cortad.app.snapshots import is_earlier_copy
 from cortad.app.tools import Permissions
+from cortad.config import FILE_NAME, Config, Options, load_config
 from cortad.errors import CortadError
 from cortad.masking import mask_secrets
 from cortad.schema.read import Read

@@ -11,13 +11,13 @@ from yarl import URL
 
 from cortad.app import host, ports
 from cortad.app.browser import Browser
-from cortad.app.config import Account
 from cortad.app.credentials import Credentials, secrets_in_headers
 from cortad.app.environment import expand
 from cortad.app.launch import Launch
 from cortad.app.pace import Pace
 from cortad.app.process import Process, tail
 from cortad.app.redactor import Redactor
+from cortad.config import Account
 from cortad.played import Journal
 from cortad.tap import Tap
 

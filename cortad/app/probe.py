@@ -9,13 +9,13 @@ from cortad.app import faults
 from cortad.app import vocabulary as words
 from cortad.app.candidates import candidates, with_fetch, with_thread
 from cortad.app.complaints import fields_asked_for, overlaid
-from cortad.app.config import Override
 from cortad.app.conversation import Conversation
 from cortad.app.exchange import Exchange
 from cortad.app.faults import AppFault
 from cortad.app.link import Link
 from cortad.app.openapi import Api
 from cortad.app.shapes import Fill, Messages, Shape, places_in
+from cortad.config import Override
 from cortad.played import FOLLOW_UP, GREETING
 from cortad.schema.conversation import Fault
 from cortad.schema.protocol import MAX_TURNS

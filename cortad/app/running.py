@@ -9,7 +9,6 @@ from typing import Self
 from cortad import reader
 from cortad.app import attached, faults
 from cortad.app.browser import open_session
-from cortad.app.config import Config, Options
 from cortad.app.faults import AppFault
 from cortad.app.launch import Launch, already_up, plan_launch
 from cortad.app.link import Link
@@ -17,6 +16,7 @@ from cortad.app.probe import Route
 from cortad.app.redactor import Redactor
 from cortad.app.survey import Survey
 from cortad.app.trials import Player, React
+from cortad.config import Config, Options
 from cortad.errors import CortadError
 from cortad.played import Journal
 from cortad.program.files import folder_files

@@ -9,13 +9,13 @@ import msgspec
 
 from cortad.app import faults
 from cortad.app.commands import source_text
-from cortad.app.config import FILE_NAME
 from cortad.app.exchange import Exchange
 from cortad.app.faults import AppFault
 from cortad.app.link import Link
 from cortad.app.openapi import Api
 from cortad.app.probe import Probe, Route
 from cortad.app.turns import fit_to_show, given_to
+from cortad.config import FILE_NAME
 from cortad.reader import rules_in
 from cortad.schema.app import AppState, EndpointState
 from cortad.schema.conversation import Fault

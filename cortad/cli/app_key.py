@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import click
 
-from cortad.app import Launch, Options, plan_launch
+from cortad.app import Launch, plan_launch
 from cortad.cli.output import tell
 from cortad.client import Site
 from cortad.client.asking import at_terminal, says_yes
 from cortad.client.site import post
+from cortad.config import Options
 from cortad.connector.consent import likely_sweep
 from cortad.connector.source import read_source
 from cortad.errors import CortadError

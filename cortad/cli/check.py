@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from cortad.app import Options
 from cortad.cli.app_key import offer_app_key, use_app_key_flag
 from cortad.cli.connect import ALREADY_HELD, WAITING, explain_launch, fetch_encoder, serving
 from cortad.cli.following import beside_connector, follow, watch
@@ -18,6 +17,7 @@ from cortad.client import Answer, Site, Workspace, open_site
 from cortad.client.asking import ask_at_terminal
 from cortad.client.on_demand import call_with_app
 from cortad.client.workspace import HELD
+from cortad.config import Options
 from cortad.connector import run_until_stopped
 from cortad.connector.source import read_source
 from cortad.errors import CortadError

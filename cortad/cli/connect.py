@@ -10,12 +10,13 @@ import click
 import msgspec
 from filelock import Timeout
 
-from cortad.app import Options, plan_launch
+from cortad.app import plan_launch
 from cortad.cli.app_key import offer_app_key, use_app_key_flag
 from cortad.cli.options import connect_options
 from cortad.cli.output import show, tell
 from cortad.client import Answer, Site, Workspace, open_site
 from cortad.client.workspace import HELD, SERVING
+from cortad.config import Options
 from cortad.connector import Connector, obtain_consent, run_until_stopped
 from cortad.connector.source import read_source
 from cortad.errors import CortadError

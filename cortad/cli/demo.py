@@ -8,7 +8,6 @@ from typing import Any
 import click
 from filelock import FileLock, Timeout
 
-from cortad.app import Options
 from cortad.cli.check import all_findings
 from cortad.cli.connect import serving
 from cortad.cli.following import beside_connector, call, follow
@@ -16,6 +15,7 @@ from cortad.cli.lab import open_lab
 from cortad.cli.output import show, tell
 from cortad.client import Site, Workspace, open_site
 from cortad.client.locate import LOCAL
+from cortad.config import Options
 from cortad.connector import run_until_stopped
 from cortad.demo import Edit, fresh_copy, patch_for, real_fix, stand_in
 from cortad.demo.stand_in import environment_for

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import click
 
-from cortad.app import Options
 from cortad.client import Answer, Site, SiteError
 from cortad.client.local_site import local_site
+from cortad.config import Options
 from cortad.connector import Connector
 from cortad.connector.uplink import PATIENCE_SECONDS
 

@@ -6,13 +6,13 @@ from typing import Any
 import click
 import msgspec
 
-from cortad.app import Options
 from cortad.cli import improving
 from cortad.cli.connect import explain_launch
 from cortad.cli.options import connect_flags, json_flag
 from cortad.cli.output import json_errors, tell
 from cortad.client import Site, Workspace
 from cortad.client.asking import says_yes
+from cortad.config import Options
 from cortad.errors import CortadError
 from cortad.improve import lines
 from cortad.improve.cases import NO_CASES

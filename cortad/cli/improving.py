@@ -10,9 +10,9 @@ from uuid import uuid4
 import click
 import msgspec
 
-from cortad.app import Options
 from cortad.cli.options import connect_flags
 from cortad.client import Site, Workspace, open_site
+from cortad.config import Options
 from cortad.connector import obtain_consent, run_until_stopped
 from cortad.errors import CortadError
 from cortad.improve.cases import SPLITS, load_cases

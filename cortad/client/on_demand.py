@@ -58,7 +58,7 @@ def _is_elsewhere(site: Site) -> bool:
 
 
 def _start_connector(site: Site, agree: Agree, trials: int | None) -> subprocess.Popen[bytes]:
-    from cortad.app import Options
+    from cortad.config import Options
     from cortad.connector.consent import obtain_consent_by
 
     workspace = site.workspace

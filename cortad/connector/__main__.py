@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from cortad.app import Options
 from cortad.client import Workspace, open_site
 from cortad.client.workspace import SERVING
+from cortad.config import Options
 from cortad.connector import Connector, run_until_stopped
 from cortad.errors import CortadError
 

@@ -3,10 +3,11 @@
 import asyncio
 from functools import partial
 
-from cortad.app import Launch, Options, load_config, plan_launch
+from cortad.app import Launch, plan_launch
 from cortad.app.faults import no_endpoints
 from cortad.client import Site
 from cortad.client.asking import Agree, ask_at_terminal
+from cortad.config import Options, load_config
 from cortad.connector.source import read_source
 from cortad.schema.app import AppState, EndpointState
 from cortad.schema.base import key_of

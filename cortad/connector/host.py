@@ -8,9 +8,10 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from cortad.app import App, AppFault, Options, changed_files, earlier_copy, load_config, snapshot
+from cortad.app import App, AppFault, changed_files, earlier_copy, snapshot
 from cortad.app.environment import env_files
 from cortad.client import Site, git
+from cortad.config import Options, load_config
 from cortad.connector.consent import has_consent
 from cortad.connector.source import read_source
 from cortad.errors import CortadError

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from cortad.app import AppFault, Options, load_config
+from cortad.app import AppFault
 from cortad.app.launch import LOCAL_CONCURRENCY
 from cortad.client import Site, SiteError, git
+from cortad.config import Options, load_config
 from cortad.connector.host import Host
 from cortad.connector.uplink import Uplink
 from cortad.schema import protocol

@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 
 import cortad
-from cortad.app import load_config, snapshot
+from cortad.app import snapshot
 from cortad.app.snapshots import is_earlier_copy
+from cortad.config import load_config
 from cortad.home import home, write_private
 from cortad.reader import read_app
 from cortad.schema.base import key_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cortad.app.config import FILE_NAME
+from cortad.config import FILE_NAME
 from cortad.errors import CortadError
 from cortad.improve import adapters, briefs
 from cortad.improve.acceptance import Decision

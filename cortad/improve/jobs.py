@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from cortad.app import Options
 from cortad.client import SiteError
+from cortad.config import Options
 from cortad.errors import CortadError
 from cortad.improve import changes, evaluating
 from cortad.improve.budget import Budget

@@ -4,8 +4,8 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from cortad.app import Options
 from cortad.client import Site
+from cortad.config import Options
 from cortad.connector.consent import has_consent
 from cortad.errors import CortadError
 from cortad.improve.jobs import run_job

@@ -6,8 +6,8 @@ from contextlib import suppress
 import msgspec
 from filelock import FileLock, Timeout
 
-from cortad.app import load_config
 from cortad.client import Site
+from cortad.config import load_config
 from cortad.errors import CortadError
 from cortad.home import write_private
 from cortad.improve import adapters

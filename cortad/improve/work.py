@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import msgspec
 
-from cortad.app import Options
+from cortad.config import Options
 from cortad.improve.asks import Answer, Ask, Need
 from cortad.improve.budget import Budget
 from cortad.improve.line import Line

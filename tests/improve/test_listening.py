@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 import pytest
 from django.utils import timezone
 
-from cortad.app import Options
 from cortad.client import Workspace, open_site
+from cortad.config import Options
 from cortad.connector import obtain_consent
 from cortad.improve import jobs, listening
 from improve.models import Folder, Job

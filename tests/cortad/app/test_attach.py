@@ -7,7 +7,8 @@ import time
 import psutil
 import pytest
 
-from cortad.app import App, AppFault, Options, ports
+from cortad.app import App, AppFault, ports
+from cortad.config import Options
 from cortad.schema.read import Read, Tool
 from tests.support.apps import TINY_READ, endpoint, gone, started
 

@@ -6,7 +6,8 @@ import tomllib
 
 import pytest
 
-from cortad.app import AppFault, Options, plan_launch
+from cortad.app import AppFault, plan_launch
+from cortad.config import Options
 from cortad.schema.read import Read, Tool
 from tests.support.apps import endpoint
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from cortad.app import Options, load_config, plan_launch
+from cortad.app import plan_launch
+from cortad.config import Options, load_config
 from cortad.errors import CortadError
 from tests.support.apps import TINY_READ
 

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from cortad.app import App, AppFault, Options, changed_files, earlier_copy, snapshot
+from cortad.app import App, AppFault, changed_files, earlier_copy, snapshot
+from cortad.config import Options
 from cortad.home import home
 from cortad.played import HIDDEN_LINE, Journal
 from cortad.reader import source_files

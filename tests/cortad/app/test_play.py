@@ -9,7 +9,8 @@ from unittest.mock import patch
 import pytest
 import pytest_asyncio
 
-from cortad.app import App, Options
+from cortad.app import App
+from cortad.config import Options
 from cortad.schema.read import Read, RequestField, Rule, Tool
 from cortad.simulated import TRACE_PREFIX
 from tests.support.apps import RULE, endpoint, install

@@ -5,7 +5,8 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from cortad.app import App, AppFault, Options
+from cortad.app import App, AppFault
+from cortad.config import Options
 from cortad.schema.read import Read, RequestField, Tool
 from tests.support.apps import RULE, TINY_READ, endpoint, install, rewrite
 from tests.support.provider import Fail

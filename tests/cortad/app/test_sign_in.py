@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from cortad.app import App, AppFault, Options
+from cortad.app import App, AppFault
 from cortad.app.credentials import headers_in
+from cortad.config import Options
 from tests.support.apps import TINY_READ
 
 START = 'start = "{python} -S tiny.py"\n'

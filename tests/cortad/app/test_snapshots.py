@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from cortad.app import App, Options, changed_files, earlier_copy, snapshot
+from cortad.app import App, changed_files, earlier_copy, snapshot
+from cortad.config import Options
 from cortad.errors import CortadError
 from cortad.home import home
 from tests.support.apps import TINY_READ

@@ -11,13 +11,15 @@ import psutil
 import pytest
 from yarl import URL
 
-from cortad.app import App, AppFault, Options, host, plan_launch, ports
+from cortad.app import App, AppFault, host, plan_launch, ports
+from cortad.config import Options
 from cortad.schema.read import Read
 from tests.support.apps import APPS, TINY_READ, gone, rewrite, started
 
 CONNECTOR = """
 import asyncio, pathlib, sys
-from cortad.app import App, Options
+from cortad.app import App
+from cortad.config import Options
 from tests.support.apps import TINY_READ
 
 async def main():
