@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from cortad.errors import CortadError
 from cortad.home import write_private
+from cortad.hosts import is_loopback
 
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 KEY_FILE = "secret.key"
 
 # Writers queue at the start of a transaction, so that none fails halfway through when another process got in first.
@@ -108,6 +108,6 @@ def mail_server(home: Path, *, public: bool) -> dict[str, Any]:
         "EMAIL_HOST_USER": unquote(url.username or ""),
         "EMAIL_HOST_PASSWORD": unquote(url.password or ""),
         "EMAIL_USE_SSL": url.scheme == "smtps",
-        "EMAIL_USE_TLS": url.scheme == "smtp" and url.hostname not in LOOPBACK_HOSTS,
+        "EMAIL_USE_TLS": url.scheme == "smtp" and not is_loopback(url.hostname),
         "EMAIL_TIMEOUT": 10,
     }

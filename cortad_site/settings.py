@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from cortad.home import home
+from cortad.hosts import USUAL_LOOPBACK_HOSTS, is_loopback
 from cortad_site import environment as env
 
 HOME = home()
@@ -159,7 +160,7 @@ Q_CLUSTER = {
 
 _site = urlsplit(SITE_URL)
 _https = _site.scheme == "https"
-ALLOWED_HOSTS = [f"[{host}]" if ":" in host else host for host in (str(_site.hostname), *env.LOOPBACK_HOSTS)]
+ALLOWED_HOSTS = [f"[{host}]" if ":" in host else host for host in (str(_site.hostname), *USUAL_LOOPBACK_HOSTS)]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if _https else []
 # The proxies whose X-Forwarded-For and X-Forwarded-Proto are believed.
 TRUSTED_PROXIES = env.text("CORTAD_TRUSTED_PROXIES", "127.0.0.1,::1")
@@ -191,7 +192,7 @@ AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/lab"
 
-globals().update(env.mail_server(HOME, public=_site.hostname not in env.LOOPBACK_HOSTS))
+globals().update(env.mail_server(HOME, public=not is_loopback(_site.hostname)))
 DEFAULT_FROM_EMAIL = env.text("CORTAD_MAIL_FROM", f"Cortad <cortad@{_site.hostname}>")
 
 ACCOUNT_ADAPTER = "accounts.signup.AccountAdapter"

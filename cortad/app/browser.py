@@ -15,13 +15,13 @@ from yarl import URL
 from cortad import simulated
 from cortad.app.pace import Pace
 from cortad.app.vocabulary import names_csrf
+from cortad.hosts import is_loopback
 from cortad.tap.loopback import connect_seconds, knock_again
 
 MAX_BODY_BYTES = 16_000_000  # A long reply, streamed a token to an event, is a few megabytes.
 MAX_REDIRECTS = 5
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _CSRF_HEADERS = ("X-CSRFToken", "X-CSRF-Token", "X-XSRF-TOKEN")
 _CSRF_IN_BODY = re.compile(
     rb"""[cx]srf[\w-]{0,20}["'](?:\s*:\s*|[^<>]{0,80}?(?:content|value)=)["']([^"'\s]{8,500})""", re.I
@@ -143,7 +143,9 @@ class Browser:
         except ValueError:
             return None
         home = self._address
-        same_host = target.host == home.host or (target.host in _LOOPBACK_NAMES and home.host in _LOOPBACK_NAMES)
+        # A development server may name itself by the address that it was bound to.
+        is_local = all(is_loopback(host) or host == "0.0.0.0" for host in (target.host, home.host))
+        same_host = is_local or target.host == home.host
         if not same_host or (target.scheme, target.port) != (home.scheme, home.port):
             return None
         return home.with_path(target.raw_path, encoded=True).with_query(target.query)

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 from cortad.client import git
 from cortad.client.workspace import Workspace
 from cortad.errors import CortadError
+from cortad.hosts import is_loopback
 from cortad.wording import one_line
 
 TIMEOUT_SECONDS = 75
 """A call is held for 45 seconds at the most."""
 NOT_CONNECTED, TOO_MANY_CALLS = 409, 429
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 
 
 class SiteError(CortadError):
@@ -68,7 +68,7 @@ def _send(url: str, path: str, content: bytes | None, token: str) -> tuple[int, 
     opener = urllib.request.OpenerDirector()
     secure = urlsplit(url).scheme == "https"
     opener.add_handler(urllib.request.HTTPSHandler() if secure else urllib.request.HTTPHandler())
-    if not is_loopback(url):
+    if not is_loopback(urlsplit(url).hostname):
         opener.add_handler(urllib.request.ProxyHandler())
     try:
         with opener.open(
@@ -81,10 +81,6 @@ def _send(url: str, path: str, content: bytes | None, token: str) -> tuple[int, 
 
 def headers_for(token: str) -> dict[str, str]:
     return {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
-
-
-def is_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in LOOPBACK_HOSTS
 
 
 def unreachable(url: str, error: Exception) -> SiteError:

@@ -3,13 +3,15 @@
 import asyncio
 import time
 from typing import Self, TypeVar
+from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
 
 from cortad.client import Site, SiteError
 from cortad.client.local_site import local_site
-from cortad.client.site import TIMEOUT_SECONDS, headers_for, is_loopback, require_success, unreachable
+from cortad.client.site import TIMEOUT_SECONDS, headers_for, require_success, unreachable
+from cortad.hosts import is_loopback
 from cortad.schema.base import Record
 from cortad.schema.protocol import Hello, Welcome
 
@@ -32,7 +34,7 @@ class Uplink:
             headers=headers_for(self._site.token),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=TIMEOUT_SECONDS),
             connector=aiohttp.TCPConnector(limit=0),
-            trust_env=not is_loopback(self._url),
+            trust_env=not is_loopback(urlsplit(self._url).hostname),
         )
         return self
 

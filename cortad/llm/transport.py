@@ -8,6 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import httpx2
 
+from cortad.hosts import is_loopback
 from cortad.llm.errors import ModelError, TimedOut, Transient
 from cortad.llm.guard import public_address
 
@@ -71,6 +72,6 @@ class Transport(httpx2.AsyncBaseTransport):
 
 
 def _proxy_for(url: httpx2.URL) -> str | None:
-    if url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.host):
+    if is_loopback(url.host) or proxy_bypass(url.host):
         return None
     return getproxies().get(url.scheme)

@@ -5,24 +5,16 @@ whole second later. A loopback connection is otherwise made at once, so one that
 """
 
 from contextlib import suppress
-from functools import lru_cache
-from ipaddress import ip_address
 
 import aiohttp
 from yarl import URL
+
+from cortad.hosts import is_loopback
 
 LOOPBACK_CONNECT_SECONDS = 0.1
 REMOTE_CONNECT_SECONDS = 15
 MAX_KNOCKS = 1200
 """Two minutes of them: a server that answers one request at a time may keep its queue full for that long."""
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str | None) -> bool:
-    try:
-        return ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def connect_seconds(url: URL) -> float:

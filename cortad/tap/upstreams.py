@@ -7,7 +7,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 
 from yarl import URL
 
-from cortad.tap.loopback import is_loopback
+from cortad.hosts import is_loopback
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from cortad.errors import CortadError
+from cortad.hosts import is_loopback
 from cortad_site import environment as env
 
 SHORTEST_SECRET = 32
@@ -16,8 +17,8 @@ def refuse_unsafe_settings(host: str | None, *, apart: bool) -> None:
     if apart and not env.text("CORTAD_SECRET_KEY"):
         raise CortadError("Web and workers that run apart need the same CORTAD_SECRET_KEY. Try `openssl rand -hex 32`.")
     site = urlsplit(settings.SITE_URL)
-    public_address = site.hostname not in env.LOOPBACK_HOSTS
-    if host in (None, *env.LOOPBACK_HOSTS) and not public_address:
+    public_address = not is_loopback(site.hostname)
+    if (host is None or is_loopback(host)) and not public_address:
         return
     checks = {
         "Set CORTAD_SITE_URL to the address that people will use, such as https://cortad.example.com.": (

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from cortad import simulated
-from cortad.client.site import LOOPBACK_HOSTS
+from cortad.hosts import is_loopback
 from cortad.schema.read import Endpoint, Read
 from cortad.wording import one_line
 
@@ -70,7 +70,7 @@ def otel_settings() -> str:
 
 
 def is_unreachable() -> bool:
-    return bool(settings.LOCAL_SITE) or urlsplit(settings.SITE_URL).hostname in LOOPBACK_HOSTS
+    return bool(settings.LOCAL_SITE) or is_loopback(urlsplit(settings.SITE_URL).hostname)
 
 
 def _rules_of(endpoint: Endpoint, read: Read) -> int:
