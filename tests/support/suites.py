@@ -1,6 +1,7 @@
 """Reads made from a list of rules, and the situations that are written for them."""
 
 import asyncio
+from contextlib import nullcontext
 
 from cortad.judge import compile_questions
 from cortad.schema.app import AppState, EndpointState
@@ -30,7 +31,12 @@ def write(read, *, known=(), model=None, facts=(), **limits):
     questions = compile_questions(read)
     states = [EndpointState(label=each.label, **limits) for each in read.endpoints]
     app = AppState(address="port 1", endpoints=states, facts=list(facts))
-    return questions, asyncio.run(write_situations(read, questions, app, known=known, model=model))
+
+    async def written():
+        async with model or nullcontext():
+            return await write_situations(read, questions, app, known=known, model=model)
+
+    return questions, asyncio.run(written())
 
 
 def messages_of(situations, held_out=None):

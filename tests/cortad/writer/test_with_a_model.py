@@ -38,8 +38,13 @@ def written_by(script, read=READ, **more):
 
 def reacting(script):
     situation = next(each for each in written_by(drafting())[0] if each.brief)
+
+    async def react(config):
+        async with Model(config) as model:
+            return await next_message(model, situation, TURNS, PLANNED)
+
     with ModelServer(script) as server:
-        return asyncio.run(next_message(Model(server.config()), situation, TURNS, PLANNED)), server.requests
+        return asyncio.run(react(server.config())), server.requests
 
 
 def test_the_models_messages_are_divided_between_the_sides():
