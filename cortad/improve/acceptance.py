@@ -15,6 +15,8 @@ LOOKS = (2, 4, 8)
 """Fresh plays of each changed case on each side, in all, by each look. A clear gain stops at the first."""
 CHANCE = 0.03
 """At each look. An idle edit gets past its first rollout half the time at most, so it is kept at most 4.5% of it."""
+LAST_LOOK = 16
+"""For cases that must hold and have slipped by the eighth play. Eight cannot tell a noisy case from a broken one."""
 HARM = 0.02
 """A fall that is less likely than this to be luck ends the looking at once."""
 
@@ -74,8 +76,8 @@ class _Evidence:
         return sum(tally.after - tally.before for tally in self.of(cases))
 
     def leeway(self, cases: Iterable[str]) -> int:
-        """Misses that are put down to luck at the last look: one, or two if it is noisy without the edit too."""
-        return 1 + any(0 < tally.before < tally.plays for tally in self.of(cases))
+        """Misses that are put down to luck at the last look: two, or four if it is noisy without the edit too."""
+        return 4 if any(0 < tally.before < tally.plays for tally in self.of(cases)) else 2
 
     def is_harmed(self, cases: Iterable[str]) -> bool:
         return chance_of(Tally(each.plays, each.after, each.before) for each in self.of(cases)) < HARM
@@ -95,19 +97,32 @@ async def decide(before: Mapping[str, Result], after: Mapping[str, Result], term
     played = 0
     for look in LOOKS:
         fresh.add(*await replay(again, look - played))
-        played, last = look, look == LOOKS[-1]
-        fallen = [(reason, cases) for reason, cases in groups if -fresh.gain(cases) > last * fresh.leeway(cases)]
-        if harm := next((reason for reason, cases in fallen if last or fresh.is_harmed(cases)), ""):
+        played = look
+        slipped = [(reason, cases) for reason, cases in groups if fresh.gain(cases) < 0]
+        if harm := next((reason for reason, cases in slipped if fresh.is_harmed(cases)), ""):
             return Decision(False, harm)
         if terms.gain and fresh.gain(terms.gain) <= 0:
             break
-        doubted = not last and any(first.gain(cases) + fresh.gain(cases) < 0 for _, cases in groups)
+        if terms.gain and chance_of(fresh.of(terms.gain)) > CHANCE:
+            continue
+        if look == LOOKS[-1] and slipped:
+            return await _last_look(fresh, slipped, replay)
+        doubted = any(first.gain(cases) + fresh.gain(cases) < 0 for _, cases in groups)
         # Two reruns clear a pinned case only if it has not missed once with the edit.
         pins = first.of(terms.pinned) + fresh.of(terms.pinned)
         doubted |= look == LOOKS[0] and any(tally.after < tally.plays for tally in pins)
-        if not fallen and not doubted and (not terms.gain or chance_of(fresh.of(terms.gain)) <= CHANCE):
+        if look == LOOKS[-1] or not (slipped or doubted):
             return Decision(True, f"it held over {look} reruns of what changed")
     return Decision(False, "the gain did not hold when the changed cases were rerun")
+
+
+async def _last_look(fresh: _Evidence, slipped: Sequence[tuple[str, Collection[str]]], replay: Replay) -> Decision:
+    """The gain is shown by now, so only the groups that slipped are paid for."""
+    again = [case for case in fresh.tallies if any(case in cases for _, cases in slipped)]
+    fresh.add(*await replay(again, LAST_LOOK - LOOKS[-1]))
+    if fall := next((reason for reason, cases in slipped if -fresh.gain(cases) > fresh.leeway(cases)), ""):
+        return Decision(False, fall)
+    return Decision(True, f"it held over {LOOKS[-1]} reruns of what changed, and {LAST_LOOK} of what slipped")
 
 
 def chance_of(tallies: Iterable[Tally]) -> float:

@@ -15,8 +15,24 @@ async def test_an_edit_from_three_of_fourteen_to_thirteen_is_kept_at_least_85_in
     assert await share_kept(real_fix, noise, 400) >= 0.85
 
 
-async def test_a_large_gain_does_not_buy_a_pinned_case():
-    assert await share_kept(breaks_pinned, 0.1, 300) <= 0.03
+@pytest.mark.parametrize(("noise", "trials", "most"), [(0.1, 300, 0.01), (0.2, 1000, 0.05)])
+async def test_a_large_gain_does_not_buy_a_pinned_case(noise, trials, most):
+    assert await share_kept(breaks_pinned, noise, trials) <= most
+
+
+@pytest.mark.parametrize(("with_edit", "kept"), [("+++-++++" + "++++-+++", True), ("+++-++++" + "+-++-+++", False)])
+async def test_a_pinned_case_that_slipped_is_played_on_alone_and_may_miss_twice_in_sixteen(with_edit, kept):
+    plays, asked = iter("failed" if sign == "-" else "passed" for sign in with_edit), []
+
+    async def replay(cases, times):
+        asked.append(list(cases))
+        before = {"mended": ["failed"] * times, "pin": ["passed"] * times}
+        after = {"mended": ["passed"] * times, "pin": [next(plays) for _ in range(times)]}
+        return before, {case: after[case] for case in cases}
+
+    terms = Terms(gain=["mended"], hold={}, pinned=["pin"])
+    decision = await decide({"mended": "failed", "pin": "passed"}, {"mended": "passed", "pin": "passed"}, terms, replay)
+    assert (decision.kept, asked) == (kept, [["mended", "pin"]] * 3 + [["pin"]])
 
 
 @pytest.mark.parametrize(("plays", "before", "after"), [(4, 0, 4), (8, 3, 6), (2, 2, 2), (8, 7, 1)])
