@@ -105,6 +105,8 @@ class Read(Record, kw_only=True, frozen=True):
     models: list[str] = []
     """The names of the models that its calls ask for, where the source tells. Those that write replies come first."""
     skipped: list[Skipped] = []
+    unplayed: list[str] = []
+    """Sentences on each way to a model that is no endpoint. With no endpoint at all, they say why and what to do."""
 
     @property
     def digest(self) -> str:
