@@ -5,14 +5,15 @@ import base64
 import hmac
 import json
 import time
+from contextlib import aclosing
 from typing import Any
 
-import httpx2
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db.models import F, Q, QuerySet
 from django.urls import reverse
+from yarl import URL
 
 from accounts.encryption import decrypt
 from accounts.models import Role
@@ -55,15 +56,15 @@ def webhook_send(route: AlertRoute, id: str, event: dict[str, Any]) -> str:
     headers = {"webhook-id": id, "webhook-timestamp": sent_at, "webhook-signature": f"v1,{signature}"}
     try:
         status = asyncio.run(_post(url, headers, body))
-    except (ModelError, httpx2.InvalidURL) as error:
+    except (ModelError, ValueError) as error:
         return f"The webhook was not delivered: {error}."
     return "" if 200 <= status < 300 else f"The webhook answered {status}."
 
 
 async def _post(url: str, headers: dict[str, str], body: bytes) -> int:
-    request = httpx2.Request("POST", url, content=body, headers={"Content-Type": "application/json"})
-    async with Transport(url, headers, guarded=not settings.PRIVATE_WEBHOOKS, timeout=TIMEOUT_SECONDS) as transport:
-        return (await transport.handle_async_request(request)).status_code
+    transport = Transport(URL(url), headers, guarded=not settings.PRIVATE_WEBHOOKS, timeout=TIMEOUT_SECONDS)
+    async with aclosing(transport):
+        return (await transport.post(body)).status
 
 
 def summary_of(alert: Alert) -> str:

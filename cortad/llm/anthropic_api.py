@@ -8,7 +8,7 @@ import msgspec
 from pydantic import BaseModel
 
 from cortad.llm.config import ModelConfig
-from cortad.llm.provider import UNUSED_KEY, Completion, Count, Provider
+from cortad.llm.provider import Completion, Count, Provider, request_of
 from cortad.schema.conversation import Usage
 
 ANTHROPIC_URL = "https://api.anthropic.com"
@@ -40,19 +40,14 @@ class _Response(msgspec.Struct):
 
 
 class AnthropicProvider(Provider):
-    path = "/v1/messages"
-    sdk_error = anthropic.APIError
-
     def __init__(self, config: ModelConfig, timeout: float) -> None:
         base = (config.url or ANTHROPIC_URL).rstrip("/").removesuffix("/messages").removesuffix("/v1")
         credentials = {"authorization": f"Bearer {config.key}"}
         if base != ANTHROPIC_URL:
             # Compatible servers read the key from either header.
             credentials["x-api-key"] = config.key
-        super().__init__(config, base, credentials, timeout)
-        self._client = anthropic.AsyncAnthropic(
-            api_key=UNUSED_KEY, base_url=base, max_retries=0, http_client=self._http, open_telemetry=False
-        )
+        like = request_of(anthropic.Anthropic, "/v1/messages", base_url=base, open_telemetry=False)
+        super().__init__(config, like, credentials, timeout)
 
     @staticmethod
     @cache

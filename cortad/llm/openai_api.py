@@ -9,10 +9,11 @@ import openai
 from pydantic import BaseModel
 
 from cortad.llm.config import ModelConfig
-from cortad.llm.provider import UNUSED_KEY, Completion, Count, Provider
+from cortad.llm.provider import Completion, Count, Provider, request_of
 from cortad.schema.conversation import Usage
 
 OPENAI_URL = "https://api.openai.com/v1"
+PATH = "/chat/completions"
 AZURE_API_VERSION = "2024-10-21"
 """The first generally available version with structured output. `?api-version=` in the URL picks another."""
 
@@ -50,25 +51,22 @@ class _Response(msgspec.Struct):
 
 
 class OpenAIProvider(Provider):
-    path = "/chat/completions"
-    sdk_error = openai.APIError
-
     def __init__(self, config: ModelConfig, timeout: float) -> None:
         url = httpx2.URL(config.url or OPENAI_URL)
-        base = str(url.copy_with(query=None)).rstrip("/").removesuffix(self.path)
+        base = str(url.copy_with(query=None)).rstrip("/").removesuffix(PATH)
         azure = config.provider == "azure"
-        credentials = {"api-key": config.key} if azure else {"authorization": f"Bearer {config.key}"}
-        super().__init__(config, base, credentials, timeout)
-        options: dict[str, Any] = {"api_key": UNUSED_KEY, "max_retries": 0, "http_client": self._http}
         if azure:
-            self._client = openai.AsyncAzureOpenAI(
+            like = request_of(
+                openai.AzureOpenAI,
+                PATH,
                 azure_endpoint=str(url.copy_with(query=None, path=url.path.partition("/openai")[0])),
                 azure_deployment=config.name,
                 api_version=url.params.get("api-version", AZURE_API_VERSION),
-                **options,
             )
         else:
-            self._client = openai.AsyncOpenAI(base_url=base, default_query=dict(url.params), **options)
+            like = request_of(openai.OpenAI, PATH, base_url=base, default_query=dict(url.params))
+        credentials = {"api-key": config.key} if azure else {"authorization": f"Bearer {config.key}"}
+        super().__init__(config, like, credentials, timeout)
         # OpenAI's reasoning models refuse the older name, and some compatible servers ignore the newer one.
         self._limit_name = "max_completion_tokens" if azure or base == OPENAI_URL else "max_tokens"
 

@@ -1,28 +1,30 @@
-"""What the providers have in common: one request through an SDK, and the meaning of a refusal."""
+"""What the providers have in common: one request, and the meaning of a refusal."""
 
 import json
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
 from time import time
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import httpx2
 import msgspec
 from pydantic import BaseModel
+from yarl import URL
 
 from cortad.llm.config import ModelConfig
 from cortad.llm.errors import ModelError, RateLimited, Transient, Unsupported, Unusable
-from cortad.llm.transport import Transport
+from cortad.llm.transport import Response, Transport
 from cortad.schema.conversation import Usage
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 
-UNUSED_KEY = "set-by-the-transport"
-"""Given to the SDKs, which would otherwise look for a key in the environment."""
+# The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS), which belong to the user's app.
+_SDK_HEADERS = ("accept", "user-agent", "anthropic-version")
 
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 _BAD_KEY = re.compile(r"invalid_api_key|API key not valid|valid API key", re.IGNORECASE)
@@ -40,17 +42,14 @@ class Completion:
 
 
 class Provider(ABC):
-    """Calls go through an SDK's plain `post`: its typed methods spend most of a call's CPU converting values."""
+    """The provider's SDK gives the URL, the headers and the form of a schema. `Transport` makes the calls."""
 
-    path: ClassVar[str]
-    sdk_error: ClassVar[type[Exception]]
-    _client: Any
-
-    def __init__(self, config: ModelConfig, url: str, credentials: dict[str, str], timeout: float) -> None:
+    def __init__(self, config: ModelConfig, like: httpx2.Request, credentials: dict[str, str], timeout: float) -> None:
         self._config = config
         self._enforces_schema = True
-        transport = Transport(url, credentials if config.key else {}, guarded=config.guarded, timeout=timeout)
-        self._http = httpx2.AsyncClient(transport=transport, trust_env=False)
+        headers = {name: like.headers[name] for name in _SDK_HEADERS if name in like.headers}
+        headers |= credentials if config.key else {}
+        self._transport = Transport(URL(str(like.url), encoded=True), headers, guarded=config.guarded, timeout=timeout)
 
     @staticmethod
     @abstractmethod
@@ -74,18 +73,14 @@ class Provider(ABC):
         if not enforced or (self._config.url and self._config.provider != "azure"):
             # A compatible server may ignore the schema, or enforce it without showing it to the model.
             system += f"\n\nAnswer with one JSON object that fits this schema:\n{self.schema_text(schema)}"
-        body = self._body(system, user, schema if enforced else None, max_tokens)
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        body = self._body(_encodable(system), _encodable(user), schema if enforced else None, max_tokens)
+        response = await self._transport.post(msgspec.json.encode(body))
+        if response.status >= 300:
+            if response.status in (400, 422) and self._adapt(response.body.decode(errors="replace"), body, enforced):
+                raise Unsupported("its server does not take the request's options")
+            raise _refusal_error(response)
         try:
-            response = await self._client.post(self.path, cast_to=httpx2.Response, content=content)
-        except self.sdk_error as error:
-            if (refusal := getattr(error, "response", None)) is None:
-                raise _transport_error(error) from None
-            if refusal.status_code in (400, 422) and self._adapt(refusal.text, body, enforced):
-                raise Unsupported("its server does not take the request's options") from None
-            raise _refusal_error(refusal) from None
-        try:
-            return self._completion(response.content)
+            return self._completion(response.body)
         except msgspec.DecodeError:
             raise Transient(f"its URL does not answer as the {self._config.provider} API does") from None
 
@@ -97,17 +92,26 @@ class Provider(ABC):
         return False
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._transport.aclose()
 
 
-def _transport_error(error: Exception) -> ModelError:
-    """An SDK wraps whatever its transport raises."""
-    return error.__cause__ if isinstance(error.__cause__, ModelError) else Transient("the request could not be sent")
+def request_of(client: Callable[..., Any], path: str, **options: Any) -> httpx2.Request:
+    """The request that an SDK's client would post to the path. It is given a key, or it would look for the app's."""
+    nowhere = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200)), trust_env=False)
+    response: httpx2.Response = client(api_key="unused", http_client=nowhere, **options).post(
+        path, cast_to=httpx2.Response, content=b""
+    )
+    return response.request
 
 
-def _refusal_error(response: httpx2.Response) -> ModelError:
+def _encodable(text: str) -> str:
+    """JSON that an app wrote may have held half a surrogate pair."""
+    return text.encode(errors="replace").decode()
+
+
+def _refusal_error(response: Response) -> ModelError:
     """A provider's own words may echo the conversation or the key, so they are searched but never passed on."""
-    status, said = response.status_code, response.text
+    status, said = response.status, response.body.decode(errors="replace")
     if status in (401, 403) or _BAD_KEY.search(said):
         return Unusable(f"its key was refused (HTTP {status}); check the key")
     if status == 402 or _NO_CREDIT.search(said):
@@ -126,7 +130,7 @@ def _refusal_error(response: httpx2.Response) -> ModelError:
     return ModelError(f"its server refused the request (HTTP {status})")
 
 
-def _retry_after(headers: httpx2.Headers) -> float | None:
+def _retry_after(headers: Mapping[str, str]) -> float | None:
     with suppress(KeyError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
     with suppress(KeyError, ValueError):

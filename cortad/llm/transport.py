@@ -1,12 +1,14 @@
-"""The one way out for the SDKs' requests.
+"""The one way out for requests to a model or a webhook.
 
-It runs on aiohttp, which takes a quarter of the CPU of the SDKs' own transport and shares one TLS context.
+It runs on aiohttp, which takes a tenth of the CPU of a request that an SDK sends itself, and shares one TLS context.
 """
 
+from collections.abc import Mapping
+from typing import NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx2
+from yarl import URL
 
 from cortad.hosts import is_loopback
 from cortad.llm.errors import ModelError, TimedOut, Transient
@@ -16,45 +18,49 @@ MAX_RESPONSE_BYTES = 4 << 20
 """Many times the longest answer that is ever asked for."""
 CONNECT_SECONDS = 10
 
-# The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS), which belong to the user's app.
-_SDK_HEADERS = ("host", "accept", "content-type", "user-agent", "anthropic-version")
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
 
-class Transport(httpx2.AsyncBaseTransport):
-    """Sends no credentials but those it was given, and follows no redirect."""
+class Transport:
+    """Posts JSON to one URL, with no headers but those it was given, and follows no redirect."""
 
-    def __init__(self, url: str, credentials: dict[str, str], *, guarded: bool, timeout: float) -> None:
-        self._credentials = credentials
+    def __init__(self, url: URL, headers: Mapping[str, str], *, guarded: bool, timeout: float) -> None:
+        self._url = url
+        self._headers = {"host": url.host_port_subcomponent or "", "content-type": "application/json", **headers}
         self._guarded = guarded
         self._timeout = timeout
         # A proxy would look the host up again, past the guard.
-        self._proxy = None if guarded else _proxy_for(httpx2.URL(url))
+        self._proxy = None if guarded else _proxy_for(url)
         self._session = aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+    async def post(self, content: bytes) -> Response:
+        """A ModelError's message is a clause about the other side: "its server could not be reached"."""
         try:
-            return await self._send(request)
+            return await self._send(content)
         except aiohttp.ClientSSLError:
             raise Transient("its TLS certificate or handshake was not accepted") from None
         except aiohttp.ConnectionTimeoutError:
             raise Transient("its server could not be reached") from None
         except TimeoutError:
             raise TimedOut(f"it did not answer within {self._timeout:g} seconds") from None
-        except (aiohttp.ClientError, OSError):
+        except (aiohttp.ClientError, OSError, UnicodeError):
             raise Transient("its server could not be reached, or hung up") from None
 
-    async def _send(self, request: httpx2.Request) -> httpx2.Response:
-        url, host = request.url, request.url.raw_host.decode()
+    async def _send(self, content: bytes) -> Response:
+        url, host = self._url, self._url.raw_host or ""
         if self._guarded:
-            url = url.copy_with(host=await public_address(host))
-        headers = {name: request.headers[name] for name in _SDK_HEADERS if name in request.headers}
+            url = url.with_host(await public_address(host))
         async with self._session.post(
-            str(url),
-            data=request.content,
-            headers=headers | self._credentials,
+            url,
+            data=content,
+            headers=self._headers,
             allow_redirects=False,
             proxy=self._proxy,
             server_hostname=host if url.scheme == "https" else None,
@@ -64,14 +70,13 @@ class Transport(httpx2.AsyncBaseTransport):
                 body += chunk
                 if len(body) > MAX_RESPONSE_BYTES:
                     raise ModelError(f"its response was over {MAX_RESPONSE_BYTES:,} bytes (MAX_RESPONSE_BYTES)")
-        waits = [pair for pair in response.raw_headers if pair[0].lower().startswith(b"retry-after")]
-        return httpx2.Response(response.status, headers=waits, content=bytes(body))
+        return Response(response.status, response.headers, bytes(body))
 
     async def aclose(self) -> None:
         await self._session.close()
 
 
-def _proxy_for(url: httpx2.URL) -> str | None:
-    if is_loopback(url.host) or proxy_bypass(url.host):
+def _proxy_for(url: URL) -> str | None:
+    if is_loopback(url.host) or proxy_bypass(url.host or ""):
         return None
     return getproxies().get(url.scheme)
