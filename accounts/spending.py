@@ -11,7 +11,9 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
+from msgspec.structs import astuple
 
+from accounts import bulk
 from accounts.holds import tokens_held
 from accounts.model_keys import config_of
 from accounts.models import ModelKey, ModelSpend, SiteMonth, Team
@@ -142,18 +144,9 @@ def _record(team: Team, meter: Meter, ref: str, chosen: TeamModel, calls: Sequen
         # Deleted while the work ran. The operator has paid for it all the same.
         exists = False
     if exists:
-        fields = {"team": team, "meter": meter, "ref": ref, "model": chosen.config.label, "own_key": chosen.own_key}
-        ModelSpend.objects.bulk_create(
-            ModelSpend(
-                input=usage.input,
-                output=usage.output,
-                cache_read=usage.cache_read,
-                cache_write=usage.cache_write,
-                weighted=usage.weighted,
-                **fields,
-            )
-            for usage in calls
-        )
+        common = (team.pk, meter.value, ref, chosen.config.label, chosen.own_key, timezone.now())
+        columns = ("team_id", "meter", "ref", "model", "own_key", "created", *Usage.__struct_fields__, "weighted")
+        bulk.insert(ModelSpend, columns, ((*common, *astuple(usage), usage.weighted) for usage in calls))
     if not chosen.own_key:
         spent = sum(usage.weighted for usage in calls)
         usage_add(team if exists else None, standing(team), meter, spent, f"{ref}:{uuid.uuid4().hex}")

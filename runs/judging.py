@@ -5,6 +5,7 @@ from functools import cache, partial
 from django.db import transaction
 from msgspec.structs import replace
 
+from accounts import bulk
 from accounts.plans import Meter
 from accounts.spending import with_model
 from cortad.classify.encoder import ensure_encoder
@@ -42,12 +43,13 @@ def judge_batch(run: Run) -> int:
         judged = with_model(
             team=run.project.team, meter=Meter.RUN_TOKENS, ref=str(run.pk), work=work, cap=token_cap(run)
         )
+        for trial, readings in zip(trials, judged, strict=True):
+            trial.state, trial.readings, trial.reading_count = Trial.State.JUDGED, readings, len(readings)
+            trial.broke = sorted({reading.question for reading in readings if reading.verdict == "broke"})
         with transaction.atomic():
-            for trial, readings in zip(trials, judged, strict=True):
-                broke = sorted({reading.question for reading in readings if reading.verdict == "broke"})
-                mine.filter(pk=trial.pk).update(
-                    state=Trial.State.JUDGED, readings=readings, reading_count=len(readings), broke=broke
-                )
+            held = set(mine.select_for_update().values_list("pk", flat=True))
+            judged_columns = ("state", "readings", "reading_count", "broke")
+            bulk.update(Trial, [trial for trial in trials if trial.pk in held], judged_columns)
         return len(trials)
 
 

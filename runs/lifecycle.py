@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from accounts import bulk
 from accounts.quotas import QuotaExceeded, refund
 from cortad.schema.conversation import Fault
 from cortad.stats import ROUNDS
@@ -95,7 +96,7 @@ def run_abandon(run: Run) -> None:
 
 
 def _play(run: Run, trials: Sequence[Trial]) -> None:
-    Trial.objects.bulk_create(trials)
+    bulk.create(Trial, trials)
     run.estimate += token_estimate(run, trials)
     run.phase, run.began = Run.Phase.PLAY, True
     run.save()

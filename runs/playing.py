@@ -7,10 +7,11 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from msgspec.structs import replace
 
+from accounts import bulk
 from accounts.plans import Meter
 from accounts.spending import with_model
 from cortad.llm import Model
-from cortad.schema.conversation import Transcript, Turn
+from cortad.schema.conversation import Fault, Transcript, Turn
 from cortad.schema.protocol import Orders, Played, Poll, Prepare, TrialOrder
 from cortad.schema.suite import Situation
 from cortad.writer import next_message
@@ -55,12 +56,12 @@ def transcripts_store(*, connector: Connector, played: Sequence[Played]) -> None
     transcripts = {each.trial: each.transcript for each in played}
     with connector_locked(connector.pk) as connector:
         waiting = Trial.objects.filter(pk__in=transcripts, run__connector=connector, state=Trial.State.PLAYING)
-        rows = list(waiting.values_list("pk", "held_out", "run"))
-        for pk, held_out, _ in rows:
-            transcripts[pk] = _without_detail(transcripts[pk]) if held_out else transcripts[pk]
-            Trial.objects.filter(pk=pk).update(state=Trial.State.PLAYED, **_columns(transcripts[pk]))
-        for run in Run.objects.filter(pk__in={run for _, _, run in rows}).defer("questions"):
-            _stop_if_hopeless(run, [transcripts[pk] for pk, _, of_run in rows if of_run == run.pk])
+        trials = list(waiting.select_for_update(of=["self"]))
+        for trial in trials:
+            _take_transcript(trial, transcripts[trial.pk])
+        bulk.update(Trial, trials, ("state", "transcript", "fault", "replies", "filtered", "tools"))
+        for run in Run.objects.filter(pk__in={trial.run_id for trial in trials}).defer("questions"):
+            _stop_if_hopeless(run, [trial.fault for trial in trials if trial.fault and trial.run_id == run.pk])
             queue_step(run)
 
 
@@ -99,23 +100,17 @@ def _prepare(run: Run) -> Prepare:
     return Prepare(run=run.pk, restart=True, since=since, earlier=run.on_earlier_source)
 
 
-def _without_detail(transcript: Transcript) -> Transcript:
-    """An error may echo the user, and faults are shown."""
-    return replace(transcript, fault=transcript.fault and replace(transcript.fault, detail=""))
+def _take_transcript(trial: Trial, transcript: Transcript) -> None:
+    if trial.held_out and transcript.fault:
+        # An error may echo the user, and faults are shown.
+        transcript = replace(transcript, fault=replace(transcript.fault, detail=""))
+    trial.state, trial.transcript, trial.fault = Trial.State.PLAYED, transcript, transcript.fault
+    trial.replies = len(transcript.turns)
+    trial.filtered = sum(turn.ending == "filtered" for turn in transcript.turns)
+    trial.tools = sorted({call.name for turn in transcript.turns for call in turn.tool_calls or []})
 
 
-def _columns(transcript: Transcript) -> dict[str, object]:
-    return {
-        "transcript": transcript,
-        "fault": transcript.fault,
-        "replies": len(transcript.turns),
-        "filtered": sum(turn.ending == "filtered" for turn in transcript.turns),
-        "tools": sorted({call.name for turn in transcript.turns for call in turn.tool_calls or []}),
-    }
-
-
-def _stop_if_hopeless(run: Run, transcripts: Sequence[Transcript]) -> None:
-    faults = [transcript.fault for transcript in transcripts if transcript.fault]
+def _stop_if_hopeless(run: Run, faults: Sequence[Fault]) -> None:
     if not faults:
         return
     fault = max(faults, key=lambda fault: (fault.fatal, bool(fault.detail)))

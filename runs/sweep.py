@@ -40,6 +40,8 @@ def _plays_after(baseline: Run, situations: Sequence[Situation]) -> list[Play]:
 
 def settling_trials(run: Run) -> list[Trial]:
     """A "before" for each suspect question, worst first, for as many as the cap allows."""
+    if not run.trials.exclude(broke=[]).exists():
+        return []
     swept = list(run.trials.judged())
     suspects = {
         check: seen for check, seen in observe(swept).items() if any_broke(seen) and is_suspect(**by_decider(seen))

@@ -5,7 +5,7 @@ from django.db.models import F
 from accounts.spending import SMALLEST_CALL, spent_on
 from runs import faults
 from runs.judging import BATCH, judge_batch
-from runs.leases import MAX_ATTEMPTS, leased
+from runs.leases import MAX_ATTEMPTS, leased, unleased
 from runs.lifecycle import run_abandon, run_advance, run_stop, sweep_begin
 from runs.locks import run_locked
 from runs.models import Revision, Run, Trial
@@ -33,7 +33,7 @@ def step_run(run_id: str) -> None:
     if run is None:
         return
     try:
-        if judge_batch(run) == BATCH:
+        if judge_batch(run) == BATCH and run.trials.filter(unleased(), state=Trial.State.PLAYED).exists():
             queue_step(run)
         with run_locked(run.pk) as current:
             _move_on(current)

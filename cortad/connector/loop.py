@@ -26,7 +26,7 @@ LEASE_PER_SLOT = 4
 BATCH = 128
 BATCH_BYTES = 8 * 2**20
 """A quarter of what the site takes. Only long replies with many tool calls come near it."""
-LINGER_SECONDS = 0.15
+LINGER_SECONDS = 0.4
 """How long a transcript waits for others to be posted with, while more are on their way."""
 
 Result = TypeVar("Result")
