@@ -7,8 +7,8 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.http import Http404, HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
@@ -31,11 +31,8 @@ def signed_in_user(request: HttpRequest) -> User:
     return request.user
 
 
-def project_for(user: User, id: UUID | str) -> Project:
-    try:
-        return get_object_or_404(Project.objects.select_related("team"), pk=id, team__memberships__user=user)
-    except ValidationError:
-        raise Http404 from None
+def project_for(user: User, id: UUID) -> Project:
+    return get_object_or_404(Project.objects.select_related("team"), pk=id, team__memberships__user=user)
 
 
 def membership_for(user: User, team_id: UUID) -> Membership:

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import F
 from django.utils import timezone
 
 from accounts.models import Project, Refusal, SiteMonth, Team, UsageEntry, User
 from accounts.periods import Period, calendar_month, current_period
 from accounts.plans import FREE, PLANS, TOKEN_METERS, Meter, Plan, cheapest_upgrade
+from accounts.totals import enter, totals_keep, totals_of
 from cortad.errors import CortadError
 
 
@@ -73,9 +74,7 @@ def standing(team: Team) -> Standing:
     plan = PLANS[team.plan]
     period = current_period(team, timezone.now())
     allowance = f"person:{team.sponsor_id}" if plan is FREE else f"team:{team.pk}"
-    entries = UsageEntry.objects.filter(allowance=allowance, counted_at__gte=period.start, counted_at__lt=period.end)
-    totals = dict(entries.values_list("meter").annotate(Sum("amount")))
-    return Standing(plan, period, allowance, {**totals, Meter.PROJECTS: team.projects.count()})
+    return Standing(plan, period, allowance, {**totals_of(allowance, period), Meter.PROJECTS: team.projects.count()})
 
 
 def lock_team(team: Team) -> Team:
@@ -109,8 +108,9 @@ def charge(*, team: Team, meter: Meter, amount: int, key: str) -> None:
 def usage_add(team: Team | None, current: Standing, meter: Meter, amount: int, key: str) -> None:
     # A subscription's period is by Stripe's clock, so it may start just after this machine's present.
     counted_at = max(timezone.now(), current.period.start)
-    UsageEntry.objects.create(
-        team=team, allowance=current.allowance, meter=meter, amount=amount, key=key, counted_at=counted_at
+    totals_keep(current.allowance, current.period)
+    enter(
+        UsageEntry(team=team, allowance=current.allowance, meter=meter, amount=amount, key=key, counted_at=counted_at)
     )
     if meter in TOKEN_METERS:
         month = SiteMonth(start=calendar_month(timezone.now()).start)
@@ -128,7 +128,7 @@ def refund(*, team: Team, key: str, amount: int | None = None) -> None:
     charged = entries.get(False)
     if charged is None or True in entries or amount == 0:
         return
-    UsageEntry.objects.create(
+    returned = UsageEntry(
         team=team,
         allowance=charged.allowance,
         meter=charged.meter,
@@ -137,6 +137,7 @@ def refund(*, team: Team, key: str, amount: int | None = None) -> None:
         is_refund=True,
         counted_at=charged.counted_at,
     )
+    enter(returned)
 
 
 def refusal_record(*, error: QuotaExceeded, project: Project | None, user: User | None, text: str) -> Refusal:

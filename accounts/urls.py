@@ -1,6 +1,5 @@
 from django.urls import include, path
 
-from accounts import api
 from accounts.pages import credentials, members, model, projects, teams, usage
 
 team_pages = [
@@ -26,7 +25,6 @@ project_pages = [
 ]
 
 urlpatterns = [
-    path("api/v1/connect", api.ConnectView.as_view(), name="api-connect"),
     path("connect", projects.connect, name="connect"),
     path("settings", projects.current_settings, name="settings"),
     path("usage", usage.index, name="usage"),

@@ -1,8 +1,14 @@
-from django.urls import reverse
+"""The notice that stays at the top of every page of a team whose payment failed."""
 
-from accounts.banners import Banner
+from typing import Literal, NamedTuple
+
 from accounts.models import Team
 from billing.models import subscription_of
+
+
+class Banner(NamedTuple):
+    text: str
+    tone: Literal["warning", "error"]
 
 
 def overdue_banner(team: Team) -> Banner | None:
@@ -10,8 +16,7 @@ def overdue_banner(team: Team) -> Banner | None:
     if subscription is None or (deadline := subscription.grace_ends) is None:
         return None
     failed = f"The payment for the {subscription.plan.name} plan failed."
-    link = reverse("billing", args=[team.pk])
     if subscription.gives_plan:
         text = f"{failed} The plan stays until {deadline.day} {deadline:%B}, and is then on hold until it is paid."
-        return Banner(text, "warning", link, "An owner can pay it here.")
-    return Banner(f"{failed} The plan is on hold, and nothing was deleted.", "error", link, "An owner can pay it here.")
+        return Banner(text, "warning")
+    return Banner(f"{failed} The plan is on hold, and nothing was deleted.", "error")

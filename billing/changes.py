@@ -11,6 +11,7 @@ from accounts.plans import Plan
 from billing.catalog import price_id
 from billing.gateway import stripe_api
 from billing.models import Subscription
+from billing.offers import require_worth_paying
 from billing.sync import PAID_PLAN, PAID_UNTIL, team_sync
 from cortad.errors import CortadError
 
@@ -30,7 +31,8 @@ class Quote:
         return self.cents / 100
 
 
-def changeable_subscription(team: Team) -> Subscription:
+def changeable_subscription(team: Team, plan: Plan) -> Subscription:
+    require_worth_paying(team, plan)
     subscription = _subscription(team)
     if not subscription.is_paid:
         raise CortadError("The plan cannot change while a payment is open. Pay it first, or cancel the subscription.")
@@ -59,7 +61,7 @@ def plan_change(*, team: Team, plan: Plan, actor: User, quoted_at: datetime | No
     An upgrade is charged as it was quoted, and applies once it is paid: if the card fails, the subscription that
     is returned keeps its plan, and has an `invoice_url`. A downgrade applies when the paid period ends.
     """
-    subscription = changeable_subscription(team)
+    subscription = changeable_subscription(team, plan)
     if plan.rank > subscription.plan.rank:
         _upgrade(subscription, plan, quoted_at)
         audit(team, actor, "asked to upgrade to", plan.name)

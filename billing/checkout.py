@@ -14,7 +14,8 @@ from accounts.plans import Plan
 from billing.catalog import NOT_SET_UP, portal_find, price_id
 from billing.gateway import is_configured, stripe_api
 from billing.models import Customer, customer_of, subscription_of
-from billing.sync import assigned_plan, team_sync
+from billing.offers import require_worth_paying
+from billing.sync import team_sync
 from cortad.errors import CortadError
 
 # A try is lost only to a tab that asked for another plan in the same instant.
@@ -30,12 +31,7 @@ def checkout_open(*, team: Team, plan: Plan, actor: User) -> str:
     """The address at which to pay for `plan`. Raises `AlreadySubscribed`."""
     if team_sync(team):
         raise AlreadySubscribed
-    team.refresh_from_db()
-    assigned = assigned_plan(team, customer_of(team))
-    if assigned.rank >= plan.rank:
-        raise CortadError(
-            f"The site's operator has put {team} on the {assigned.name} plan, so there is nothing to pay."
-        )
+    require_worth_paying(team, plan)
     with stripe_api() as api:
         price = price_id(api, plan)
         for _ in range(TRIES):

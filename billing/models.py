@@ -19,7 +19,6 @@ class Customer(models.Model):
     livemode = models.BooleanField()
     checkout_id = models.CharField(max_length=255, blank=True, help_text="The only Checkout session that may be open.")
     checkout_opened = models.DateTimeField(default=timezone.now)
-    granted = models.CharField(max_length=20, blank=True, help_text="The plan that its subscription last gave.")
     syncs_begun = models.BigIntegerField(default=0)
     sync_kept = models.BigIntegerField(default=0, help_text="Which of the syncs begun the copy comes from.")
     next_sync = models.DateTimeField(default=timezone.now, db_index=True)

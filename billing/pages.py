@@ -131,7 +131,7 @@ def change(request: HttpRequest, team: Team, plan_key: str) -> HttpResponse | No
     plan = _paid_plan(plan_key)
     if request.method == "POST":
         return _change(request, team, plan)
-    subscription = changes.changeable_subscription(team)
+    subscription = changes.changeable_subscription(team, plan)
     if plan == subscription.next_plan:
         messages.info(request, f"The team already has a subscription to {plan.name}.")
         return None

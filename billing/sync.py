@@ -14,8 +14,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts.audit import audit
-from accounts.models import Team
-from accounts.plans import FREE, PLANS, Plan
+from accounts.models import Team, User
+from accounts.plans import PLANS, Plan
 from accounts.quotas import lock_team
 from accounts.services import team_set_plan
 from billing.catalog import plan_of
@@ -48,9 +48,15 @@ def team_sync(team: Team) -> Subscription | None:
     return subscription_of(team)
 
 
-def assigned_plan(team: Team, customer: Customer | None) -> Plan:
-    """The plan that the team has without a subscription: Free, unless the operator gave it another."""
-    return FREE if customer and team.plan == customer.granted else PLANS[team.plan]
+@transaction.atomic
+def plan_assign(*, team: Team, plan: Plan, actor: User | None = None) -> None:
+    """The operator gives the team a plan for nothing. It has that one whenever it pays for no better."""
+    team = lock_team(team)
+    if team.assigned_plan != plan.key:
+        team.assigned_plan = plan.key
+        team.save(update_fields=["assigned_plan"])
+        audit(team, actor, "assigned the plan", plan.name)
+    _give_better_plan(team, subscription_of(team), actor)
 
 
 @transaction.atomic
@@ -130,18 +136,20 @@ def _keep(begun: Customer, subscription: Subscription | None, *, exists: bool) -
     if subscription:
         subscription.customer = customer
         subscription.save()
-    giving = subscription if subscription and subscription.gives_plan else None
-    assigned = assigned_plan(team, customer)
-    if giving and giving.plan.rank >= assigned.rank:
-        team_set_plan(team=team, plan=giving.plan, period=giving.period)
-    elif team.plan != assigned.key:
-        team_set_plan(team=team, plan=assigned)
+    _give_better_plan(team, subscription)
     if not exists:
         customer.delete()
         return
-    customer.granted = giving.plan_key if giving else ""
     customer.sync_kept, customer.next_sync = begun.syncs_begun, _next_sync(customer, subscription)
-    customer.save(update_fields=["granted", "sync_kept", "next_sync"])
+    customer.save(update_fields=["sync_kept", "next_sync"])
+
+
+def _give_better_plan(team: Team, subscription: Subscription | None, actor: User | None = None) -> None:
+    assigned = PLANS[team.assigned_plan]
+    if subscription and subscription.gives_plan and subscription.plan.rank >= assigned.rank:
+        team_set_plan(team=team, plan=subscription.plan, period=subscription.period, actor=actor)
+    elif team.plan != assigned.key:
+        team_set_plan(team=team, plan=assigned, actor=actor)
 
 
 def _audit_standing(team: Team, before: Subscription | None, after: Subscription | None) -> None:

@@ -11,14 +11,19 @@ from django.http import HttpRequest, HttpResponse
 
 from accounts.access import signed_in_user
 from accounts.models import AuditEvent, ModelSpend, Refusal, Team, UsageEntry, User
-from accounts.periods import Period
-from accounts.plans import PLANS
-from accounts.services import team_set_plan
-from accounts.spending import site_spending, team_spending
+from accounts.plans import PLANS, TOKEN_METERS
+from accounts.quotas import standing
+from accounts.spending import site_spending
+from billing.sync import plan_assign
 
 
 def _cost(tokens: int) -> str:
     return f"${tokens * settings.MODEL_CENTS_PER_MILLION / 100 / 1_000_000:,.2f}"
+
+
+def _tokens(team: Team) -> int:
+    """On the operator's key, in the team's period. One person's Free teams share the figure, as they do the limit."""
+    return sum(map(standing(team).used, TOKEN_METERS))
 
 
 class OperatorSite(admin.AdminSite):
@@ -51,6 +56,7 @@ class KeptAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 class LedgerAdmin(KeptAdmin):
     search_fields = ["team__name"]
     list_select_related = ["team"]
+    show_full_result_count = False
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
@@ -60,10 +66,11 @@ class LedgerAdmin(KeptAdmin):
 class TeamAdmin(KeptAdmin):
     list_display = ["name", "sponsor", "plan", "price", "cost", "tokens", "created"]
     list_filter = ["plan"]
-    list_per_page = 50
+    list_per_page = 25
+    list_select_related = ["sponsor"]
     search_fields = ["name", "memberships__user__email"]
-    readonly_fields = ["name", "sponsor", "period_start", "period_end", "price", "cost", "tokens"]
-    fields = ["plan", *readonly_fields]
+    readonly_fields = ["plan", "name", "sponsor", "period_start", "period_end", "price", "cost", "tokens"]
+    fields = ["assigned_plan", *readonly_fields]
 
     @admin.display(description="Price a month")
     def price(self, team: Team) -> str:
@@ -72,15 +79,14 @@ class TeamAdmin(KeptAdmin):
 
     @admin.display(description="Model cost this period")
     def cost(self, team: Team) -> str:
-        return _cost(team_spending(team))
+        return _cost(_tokens(team))
 
     @admin.display(description="Weighted tokens")
     def tokens(self, team: Team) -> str:
-        return intcomma(team_spending(team))
+        return intcomma(_tokens(team))
 
     def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
-        period = Period(obj.period_start, obj.period_end) if obj.period_start and obj.period_end else None
-        team_set_plan(team=obj, plan=PLANS[obj.plan], period=period, actor=signed_in_user(request))
+        plan_assign(team=obj, plan=PLANS[obj.assigned_plan], actor=signed_in_user(request))
 
 
 @admin.register(User, site=site)

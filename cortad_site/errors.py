@@ -63,20 +63,6 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"text": str(error), "data": {}}, status=error.status)
     response = exception_handler(error, context)
     if response is not None:
-        detail = response.data
-        if isinstance(detail, dict) and "detail" in detail:
-            response.data = {"text": str(detail["detail"]), "data": {"code": detail["detail"].code}}
-        else:
-            response.data = {"text": _one_line(detail), "data": {"code": "invalid", "fields": detail}}
+        detail = response.data["detail"]
+        response.data = {"text": str(detail), "data": {"code": detail.code}}
     return response
-
-
-def _one_line(detail: object) -> str:
-    if isinstance(detail, dict):
-        return " ".join(
-            _one_line(problem) if field == "non_field_errors" else f"{field}: {_one_line(problem)}"
-            for field, problem in detail.items()
-        )
-    if isinstance(detail, list):
-        return " ".join(_one_line(problem) for problem in detail if problem)
-    return str(detail)

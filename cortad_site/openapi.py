@@ -8,6 +8,7 @@ from django.conf import settings
 from cortad import __version__
 from cortad.schema.base import Record
 from cortad.schema.tools import TOOLS, Tool
+from cortad_site.connect import Code, Connected
 from field.schema import Posted, PostedAnswer
 
 Json = dict[str, Any]
@@ -33,16 +34,6 @@ class Answer(Record, kw_only=True, frozen=True):
 
     text: str
     data: dict[str, Any]
-
-
-class Code(Record, kw_only=True, frozen=True):
-    code: str
-    name: str = "Connector"
-
-
-class Connected(Record, kw_only=True, frozen=True):
-    token: str
-    project: dict[str, str]
 
 
 def openapi() -> Json:

@@ -1,4 +1,4 @@
-"""What surrounds every page: the navigation, the switcher, banners, and the look of forms."""
+"""What surrounds every page: the navigation, the switcher, the notice of a failed payment, and the look of forms."""
 
 from functools import cached_property
 
@@ -8,8 +8,8 @@ from django.forms.renderers import DjangoTemplates
 from django.http import HttpRequest
 
 from accounts.access import Workspace, signed_in_user, workspace
-from accounts.banners import Banner, banners_for
 from accounts.models import Membership, Project, Team
+from billing.banners import Banner, overdue_banner
 
 
 class Shell:
@@ -40,9 +40,9 @@ class Shell:
     def memberships(self) -> QuerySet[Membership]:
         return signed_in_user(self._request).memberships.select_related("team").prefetch_related("team__projects")
 
-    @property
-    def banners(self) -> list[Banner]:
-        return banners_for(self.team) if self.team else []
+    @cached_property
+    def overdue(self) -> Banner | None:
+        return overdue_banner(self.team) if self.team else None
 
 
 def context(request: HttpRequest) -> dict[str, Shell]:

@@ -1,36 +1,68 @@
 """Exporting and deleting a team, which take every app's help."""
 
+from collections.abc import Iterator
+from io import BufferedWriter
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
-from django.conf import settings
-from django.utils.module_loading import import_string
+from django.db.models import QuerySet
 
+import accounts.export
+import field.export
+import improve.traces
+import runs.export
 from accounts.audit import audit
-from accounts.export import export_team
 from accounts.models import Team, User
+from billing.checkout import customer_delete
+
+PROJECT_FILES = {
+    "project": accounts.export.export_project,
+    "lab": runs.export.export_project,
+    "field": field.export.export_project,
+    "improve": improve.traces.export_project,
+}
+ROWS_AT_ONCE = 200
+"""A row may be a whole conversation."""
 
 
 def team_export(*, team: Team, actor: User, into: IO[bytes]) -> None:
     """Write a zip of JSON files: one for the team, and one for each app's part of each project."""
     audit(team, actor, "exported the team's data")
     with ZipFile(into, "w", ZIP_DEFLATED) as archive:
-        archive.writestr("team.json", _as_json(export_team(team)))
+        _add(archive, "team.json", accounts.export.export_team(team))
         for project in team.projects.all():
-            for name, exporter in settings.PROJECT_EXPORTERS.items():
-                archive.writestr(f"projects/{project.pk}/{name}.json", _as_json(import_string(exporter)(project)))
+            for name, export in PROJECT_FILES.items():
+                _add(archive, f"projects/{project.pk}/{name}.json", export(project))
 
 
 def team_delete(*, team: Team) -> None:
     """Delete the team and all that it holds, but for the bare amounts in the usage ledger.
 
-    Apps first end what they keep elsewhere, such as a subscription. If one of them cannot, the team stays.
+    Its subscription is ended first. If Stripe cannot be reached, the team stays.
     """
-    for step in settings.BEFORE_TEAM_DELETION:
-        import_string(step)(team)
+    customer_delete(team)
     team.delete()
 
 
-def _as_json(data: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(data))
+def _add(archive: ZipFile, name: str, data: object) -> None:
+    with archive.open(name, "w", force_zip64=True) as member, BufferedWriter(member) as file:  # type: ignore[type-var]
+        file.writelines(_json_pieces(data))
+
+
+def _json_pieces(data: object) -> Iterator[bytes]:
+    """A query or a generator is written as a list, a row to a line, so that no table is ever in memory whole."""
+    if isinstance(data, QuerySet | Iterator):
+        yield b"["
+        for index, row in enumerate(data.iterator(ROWS_AT_ONCE) if isinstance(data, QuerySet) else data):
+            yield b",\n" if index else b"\n"
+            yield from [msgspec.json.encode(row)] if isinstance(data, QuerySet) else _json_pieces(row)
+        yield b"]"
+    elif isinstance(data, dict):
+        yield b"{"
+        for index, (key, value) in enumerate(data.items()):
+            yield (b",\n" if index else b"\n") + msgspec.json.encode(key) + b": "
+            yield from _json_pieces(value)
+        yield b"}"
+    else:
+        yield msgspec.json.encode(data)

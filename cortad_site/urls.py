@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from cortad_site import admin, errors, local, probes
+from cortad_site import admin, connect, errors, local, probes
 from cortad_site.pages import api_docs, prompt, public, start, teams
 from cortad_site.tools.api import tool, tools
 
@@ -19,6 +19,7 @@ urlpatterns = [
     path("lab/<uuid:project_id>/prompt", prompt.annotated, name="lab-prompt"),
     path("api", api_docs.reference, name="api-reference"),
     path("api/v1/openapi.json", api_docs.description, name="openapi"),
+    path("api/v1/connect", connect.connect),
     path("api/v1/tools", tools, name="tools"),
     path("api/v1/tools/<str:name>", tool, name="tool"),
     path("api/v1/local/projects", local.open_project),

@@ -1,5 +1,14 @@
 from accounts.models.credentials import ConnectCode, Credential, IngestKey, Invitation, ModelKey, Token
-from accounts.models.ledgers import AuditEvent, ModelSpend, RateWindow, Refusal, SiteMonth, TokenHold, UsageEntry
+from accounts.models.ledgers import (
+    AuditEvent,
+    ModelSpend,
+    RateWindow,
+    Refusal,
+    SiteMonth,
+    TokenHold,
+    UsageEntry,
+    UsageTotal,
+)
 from accounts.models.teams import NAME_LENGTH, Membership, Project, Role, Team, User
 
 __all__ = [
@@ -21,5 +30,6 @@ __all__ = [
     "Token",
     "TokenHold",
     "UsageEntry",
+    "UsageTotal",
     "User",
 ]

@@ -50,6 +50,19 @@ class UsageEntry(models.Model):
         raise AppendOnlyError
 
 
+class UsageTotal(models.Model):
+    """The sum of an allowance's entries on one meter in one period. See `accounts.totals`."""
+
+    allowance = models.CharField(max_length=50)
+    meter = models.CharField(max_length=20, choices=Meter)
+    start = models.DateTimeField()
+    expires = models.DateTimeField(help_text="The end of the period.")
+    amount = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["allowance", "start", "expires", "meter"], name="one_total")]
+
+
 class ModelSpend(models.Model):
     """The tokens of one model call."""
 
@@ -67,7 +80,10 @@ class ModelSpend(models.Model):
 
     class Meta:
         verbose_name = "model call"
-        indexes = [models.Index(fields=["team", "ref"])]
+        indexes = [
+            models.Index(fields=["team", "ref"]),
+            models.Index(fields=["team", "created", "weighted"], condition=models.Q(own_key=True), name="on_own_key"),
+        ]
 
 
 class SiteMonth(models.Model):

@@ -37,6 +37,12 @@ class Team(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=NAME_LENGTH)
     plan = models.CharField(max_length=20, choices=plan_choices, default=FREE.key)
+    assigned_plan = models.CharField(
+        max_length=20,
+        choices=plan_choices,
+        default=FREE.key,
+        help_text="What it has without paying. A subscription applies for as long as it gives as much or more.",
+    )
     sponsor = models.ForeignKey(
         User,
         on_delete=models.PROTECT,

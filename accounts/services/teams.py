@@ -12,7 +12,7 @@ FIRST_PROJECT_NAME = "My app"
 
 @transaction.atomic
 def team_create(*, owner: User, name: str, plan: Plan = FREE) -> Team:
-    team = Team.objects.create(name=tidy_name(name), sponsor=owner, plan=plan.key)
+    team = Team.objects.create(name=tidy_name(name), sponsor=owner, plan=plan.key, assigned_plan=plan.key)
     Membership.objects.create(team=team, user=owner, role=Role.OWNER)
     audit(team, owner, "created the team", team)
     return team

@@ -28,7 +28,7 @@ def new_project(request: HttpRequest, team: Team) -> HttpResponse:
         project = project_create(team=team, name=form.cleaned_data["name"], actor=user)
     except QuotaExceeded as error:
         ledger = refuse(error, project=workspace(request).project, user=user)
-        context = {"team": team, "form": form, "refusal": {"text": ledger}, "upgrade": error.upgrade}
+        context = {"team": team, "form": form, "refusal": ledger, "upgrade": error.upgrade}
         return render(request, "site/project_new.html", context, status=402)
     return redirect("connect", project.pk)
 

@@ -8,11 +8,8 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.Context, label: str, name: str, *args: object) -> str:
-    """A link to the page of that name, marked when it is the one shown. Nothing, if the site has no such page."""
-    try:
-        url = reverse(name, args=args)
-    except NoReverseMatch:
-        return ""
+    """A link to the page of that name, marked when it is the one shown."""
+    url = reverse(name, args=args)
     match = getattr(context.get("request"), "resolver_match", None)
     return _link(label, url, current=bool(match and match.view_name == name))
 

@@ -22,7 +22,7 @@ def test_it_is_for_operators_and_has_no_sign_in_of_its_own(owner, client):
 
 
 def test_an_operator_assigns_a_plan_under_their_own_name(operator, owner):
-    operator.post(reverse("admin:accounts_team_change", args=[owner.team.pk]), {"plan": "unmetered"})
+    operator.post(reverse("admin:accounts_team_change", args=[owner.team.pk]), {"assigned_plan": "unmetered"})
 
     owner.team.refresh_from_db()
     assert owner.team.plan == "unmetered"

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from accounts.models import Team, UsageEntry
+from accounts.models import Team, UsageEntry, UsageTotal
 from accounts.periods import Period, current_period
 from accounts.plans import FREE, GROWTH, HOBBY, UNMETERED, Meter
 from accounts.quotas import QuotaExceeded, charge, refund, standing
@@ -86,6 +86,24 @@ def test_a_charge_counts_even_when_stripes_clock_is_ahead_of_the_sites(owner):
     use_run(owner.team)
 
     assert standing(owner.team).left(Meter.RUNS) == 9
+
+
+def test_totals_take_in_entries_made_before_them_and_under_another_period(owner):
+    team, now = owner.team, datetime.now(UTC)
+    first, second = (Period(now - timedelta(days=days), now + timedelta(days=9)) for days in (1, 2))
+    team_set_plan(team=team, plan=HOBBY, period=first)
+    charge(team=team, meter=TRIALS, amount=1, key="a")
+    UsageTotal.objects.all().delete()
+    assert standing(team).used(TRIALS) == 1
+
+    charge(team=team, meter=TRIALS, amount=20, key="b")
+    team_set_plan(team=team, plan=HOBBY, period=second)
+    charge(team=team, meter=TRIALS, amount=300, key="c")
+    refund(team=team, key="a")
+
+    assert standing(team).used(TRIALS) == 320
+    team_set_plan(team=team, plan=HOBBY, period=first)
+    assert standing(team).used(TRIALS) == 320
 
 
 def test_entries_cannot_be_changed_or_deleted(owner):

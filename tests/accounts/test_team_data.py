@@ -10,7 +10,7 @@ from accounts.model_keys import model_key_set
 from accounts.models import Project, Team, Token
 from accounts.plans import HOBBY, Meter
 from accounts.quotas import standing
-from accounts.services import ingest_key_create, team_set_plan
+from accounts.services import ingest_key_create, project_update, team_set_plan
 from cortad.llm import ModelConfig
 from tests.support.runs import Bench, obedient
 
@@ -44,7 +44,8 @@ def test_deleting_a_team_leaves_only_the_amounts_that_it_used(owner, used):
     owner.browser.post(reverse("team-delete", args=[owner.team.pk]), {"confirm": "Acme"})
 
     ours = (model for model in apps.get_models() if model._meta.app_label in ("accounts", "runs", "field", "improve"))
-    assert {model.__name__ for model in ours if model.objects.exists()} <= {"User", "UsageEntry", "RateWindow"}
+    left = {model.__name__ for model in ours if model.objects.exists()}
+    assert left <= {"User", "UsageEntry", "UsageTotal", "RateWindow"}
     assert not Team.objects.exists()
 
 
@@ -61,6 +62,14 @@ def test_deleting_takes_an_owner_and_the_name(owner, teammate):
         assert teammate.browser.post(url, {"confirm": subject.name}).status_code == 403
         assert "Nothing was deleted" in owner.browser.post(url, {"confirm": "wrong"}).text
     assert Project.objects.exists()
+
+
+def test_a_name_that_was_cut_at_a_space_can_still_be_typed_to_confirm(owner):
+    project_update(project=owner.project, name="a" * 99 + " and more", default_branch="main", actor=owner.user)
+
+    owner.browser.post(reverse("project-delete", args=[owner.project.pk]), {"confirm": owner.project.name})
+
+    assert not Project.objects.exists()
 
 
 def test_the_audit_log_says_who_did_what_to_owners_only(owner, teammate):

@@ -2,7 +2,7 @@ import pytest
 
 from accounts.models import Membership
 from accounts.plans import PUBLIC_PLANS, UNMETERED
-from accounts.services import team_set_plan
+from billing.sync import plan_assign
 
 
 def test_it_is_public_and_shows_every_limit_of_every_plan(client, fake):
@@ -72,7 +72,7 @@ def test_a_member_is_told_whom_to_ask(teammate, fake):
 
 
 def test_a_team_that_was_given_a_better_plan_is_not_sold_a_worse_one(owner, fake):
-    team_set_plan(team=owner.team, plan=UNMETERED)
+    plan_assign(team=owner.team, plan=UNMETERED)
 
     assert "nothing to pay" in owner.browser.get("/pricing?checkout=ship", follow=True).text
     assert fake.account.all("cs") == []

@@ -4,10 +4,9 @@ import pytest
 from django.db import connection
 
 from accounts.models import Team
-from accounts.plans import GROWTH, UNMETERED
-from accounts.services import team_set_plan
+from accounts.plans import FREE, GROWTH, HOBBY, UNMETERED
 from billing.models import Customer, HandledEvent
-from billing.sync import team_sync
+from billing.sync import plan_assign, team_sync
 from billing.tasks import reconcile
 
 
@@ -71,10 +70,35 @@ def test_a_slow_sync_does_not_overwrite_a_later_one(subscriber):
 
 @pytest.mark.parametrize("plan", [GROWTH, UNMETERED])
 def test_a_better_plan_from_the_operator_outlasts_renewals_and_the_end(subscriber, plan):
-    team_set_plan(team=subscriber.person.team, plan=plan)
+    plan_assign(team=subscriber.person.team, plan=plan)
 
     subscriber.wait_for_renewal()
     subscriber.deliver()
+    end_subscription(subscriber.fake.account)
+    subscriber.deliver()
+
+    assert subscriber.plan == plan.key
+
+
+def test_a_team_that_was_given_hobby_and_cancels_growth_is_back_on_hobby(buyer):
+    plan_assign(team=buyer.person.team, plan=HOBBY)
+    buyer.subscribe("growth")
+    assert buyer.plan == "growth"
+    assert "Downgrade to Hobby" not in buyer.get()
+    assert "nothing to pay" in buyer.change("hobby")
+
+    buyer.post("billing-cancel")
+    buyer.wait_for_renewal()
+    buyer.deliver()
+
+    assert buyer.plan == "hobby"
+
+
+@pytest.mark.parametrize("plan", [FREE, HOBBY])
+def test_an_assigned_plan_takes_nothing_from_a_subscriber_and_waits_for_the_end(subscriber, plan):
+    plan_assign(team=subscriber.person.team, plan=plan)
+    assert subscriber.plan == "hobby"
+
     end_subscription(subscriber.fake.account)
     subscriber.deliver()
 
