@@ -7,9 +7,14 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 
+def home_path() -> Path:
+    """`CORTAD_HOME`, or the user's data folder."""
+    return Path(os.environ.get("CORTAD_HOME") or user_data_path("cortad")).expanduser()
+
+
 def home() -> Path:
-    """`CORTAD_HOME`, or the user's data folder. It is made on first use, for its owner alone."""
-    folder = Path(os.environ.get("CORTAD_HOME") or user_data_path("cortad")).expanduser().resolve()
+    """The home, which is made on first use, for its owner alone."""
+    folder = home_path().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

@@ -81,3 +81,6 @@ def main() -> None:
 
     Start with `cortad demo`, or with `cortad check` in your app's folder.
     """
+    from cortad.improve.recovery import recover_marked
+
+    recover_marked(lambda line: click.echo(line, err=True))

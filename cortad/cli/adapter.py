@@ -23,7 +23,7 @@ def command() -> None:
 def list_versions(as_json: bool) -> None:
     """List the versions that tuning has kept."""
     with json_errors(as_json):
-        store = _store()
+        store = Store(improving.site_here())
         kept, deployed = store.kept, adapters.deployed(store.folder)
     shown = [f"{each.version}  {each.digest}  {quoted(each.text, 70)}" for each in kept.versions]
     shown.append(
@@ -39,7 +39,7 @@ def list_versions(as_json: bool) -> None:
 def diff(old: str, new: str | None, as_json: bool) -> None:
     """Show what changes from OLD to NEW, either of which may be `none` or `deployed`. One alone is NEW."""
     with json_errors(as_json):
-        store = _store()
+        store = Store(improving.site_here())
         text = adapters.text_diff(*(_text_of(store, name) for name in ((old, new) if new else ("deployed", old))))
     improving.say([text.removesuffix("\n") or "They are the same."], {"diff": text}, as_json)
 
@@ -78,12 +78,6 @@ def _change(project: str, as_json: bool, **order: Any) -> None:
     with json_errors(as_json):
         report = improving.job(improving.site_here(project), **order)
     improving.conclude(report, lines.of_job(report), as_json)
-
-
-def _store() -> Store:
-    store = Store(improving.site_here())
-    store.recover_if_idle()
-    return store
 
 
 def _text_of(store: Store, name: str) -> str:

@@ -80,10 +80,6 @@ def explain_launch(workspace: Workspace, options: Options, as_json: bool = False
 @contextmanager
 def serving(site: Site, options: Options, *, yes: bool, trials: int | None = None) -> Iterator[None]:
     """With the user's consent, be this folder's one connector."""
-    if site.workspace.file("improve").exists():
-        from cortad.improve.store import Store
-
-        Store(site).recover_if_idle()
     obtain_consent(site, options, yes=yes, trials=trials)
     if site.workspace.is_locked(SERVING):
         tell(WAITING)

@@ -99,7 +99,7 @@ def _action(given: dict[str, Any]) -> str:
 
 async def _show(line: Line, action: str, as_json: bool) -> None:
     if action == "history":
-        entries = line.store.history.entries()
+        entries = line.store.writes.history.entries()
         improving.say(lines.of_history(entries), {"history": entries}, as_json)
         return
     if action == "stop":

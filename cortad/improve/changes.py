@@ -42,7 +42,7 @@ async def discard(work: Work) -> None:
 
 
 async def revert(work: Work) -> None:
-    receipt = work.store.history.to_revert(work.order.target)
+    receipt = work.store.writes.history.to_revert(work.order.target)
     change = {file.path: file.content for file in receipt.files}
     await _write(work, f"Revert {receipt.id}: {receipt.summary}", change, undoing=receipt)
 
@@ -126,7 +126,7 @@ async def _write(
     work: Work, summary: str, change: Change, *, undoing: Receipt | None = None, then: Callable[[], None] = lambda: None
 ) -> None:
     def write() -> None:
-        receipt = work.store.history.write(work.order.kind, summary, change, soundness(work.folder, change), undoing)
+        receipt = work.store.writes.write(work.order.kind, summary, change, soundness(work.folder, change), undoing)
         then()
         undo = "" if undoing else f" To undo it: `cortad improve --revert --id {receipt.id}`."
         work.end("done", f"Wrote {listed(list(change))}, with receipt {receipt.id}.{undo}")

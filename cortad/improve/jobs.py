@@ -42,11 +42,11 @@ async def run_job(
 ) -> Report:
     """The ended job's report, in which a failure is the state `failed`. Raises only if the job could not begin."""
     try:
-        held = line.store.lock().acquire(timeout=0.5)
+        held = line.store.writes.lock().acquire(timeout=0.5)
     except Timeout:
         raise Refused("improve_running", "A job is running in this folder. Wait, or `cortad improve --stop`.") from None
     with held:
-        line.store.history.recover()
+        line.store.writes.recover()
         work = Work(line, options, order, Budget(_cap(line, order)), local, show)
         await line.publish()
         await line.call("start", order, Reply)

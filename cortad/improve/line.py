@@ -30,8 +30,5 @@ class Line:
 
 @asynccontextmanager
 async def open_line(site: Site) -> AsyncIterator[Line]:
-    """Whatever the command, a write that was cut short is taken back first."""
     async with Uplink(site) as uplink:
-        line = Line(site, uplink)
-        line.store.recover_if_idle()
-        yield line
+        yield Line(site, uplink)

@@ -11,6 +11,7 @@ from cortad.errors import CortadError
 from cortad.improve.jobs import run_job
 from cortad.improve.line import Line, open_line
 from cortad.improve.records import Order, Progress, Reply, Report
+from cortad.improve.recovery import recover_marked
 from cortad.schema.base import Record
 from cortad.wording import one_line
 
@@ -28,6 +29,7 @@ async def take_jobs(site: Site, options: Options, tell: Callable[[str], None]) -
         shown = None
         while True:
             try:
+                await asyncio.to_thread(recover_marked, tell)
                 if (board := await asyncio.to_thread(line.store.board)) != shown:
                     await line.call("board", board, Record)
                     shown = board

@@ -13,11 +13,13 @@ from pathlib import Path
 import msgspec
 
 from cortad.errors import CortadError
-from cortad.improve.errors import Refused
+from cortad.improve.errors import InvalidEdit, Refused
 from cortad.improve.files import Change, content_of, digest_of, locate
 from cortad.improve.records import ReceiptEntry
 from cortad.schema.base import Record
 from cortad.wording import listed
+
+_DRAFT = ".cortad-draft"
 
 Check = Callable[[], str]
 """Says what is wrong with the folder as it now is, or nothing."""
@@ -51,13 +53,13 @@ class History:
         self._folder = folder.resolve()
         self._kept, self._journal = store / "history", store / "journal.json"
 
-    def receipts(self) -> list[Receipt]:
+    def receipts(self, most: int | None = None) -> list[Receipt]:
         """Newest first."""
-        paths = sorted(self._kept.glob("r*.json"), key=lambda path: int(path.stem[1:]), reverse=True)
+        paths = (self._kept / f"r{number:04}.json" for number in sorted(self._numbers(), reverse=True)[:most])
         return [msgspec.json.decode(path.read_bytes(), type=Receipt) for path in paths]
 
-    def entries(self) -> list[ReceiptEntry]:
-        receipts = self.receipts()
+    def entries(self, most: int | None = None) -> list[ReceiptEntry]:
+        receipts = self.receipts(most)
         reverted = {receipt.reverts for receipt in receipts}
         return [
             ReceiptEntry(
@@ -119,7 +121,10 @@ class History:
             return None
         receipt = msgspec.json.decode(self._journal.read_bytes(), type=Receipt)
         for file in receipt.files:
-            path = locate(self._folder, file.path)
+            try:
+                path = locate(self._folder, file.path)
+            except InvalidEdit:
+                continue  # Someone has put a folder or a link in its place.
             with suppress(OSError):
                 _draft(path).unlink()
             if digest_of(content_of(self._folder, file.path)) == file.after:
@@ -127,6 +132,9 @@ class History:
         self._remove_folders(receipt)
         self._journal.unlink()
         return receipt
+
+    def _numbers(self) -> list[int]:
+        return [int(path.stem[1:]) for path in self._kept.glob("r*.json") if path.stem[1:].isdecimal()]
 
     def _receipt(self, kind: str, summary: str, change: Change, undoing: Receipt | None) -> Receipt:
         files, folders = [], set()
@@ -138,7 +146,7 @@ class History:
             )
             folders |= {str(parent.relative_to(self._folder)) for parent in path.parents if not parent.exists()}
         return Receipt(
-            id=f"r{1 + max((int(path.stem[1:]) for path in self._kept.glob('r*.json')), default=0):04}",
+            id=f"r{1 + max(self._numbers(), default=0):04}",
             kind=kind,
             at=datetime.now(UTC),
             summary=summary,
@@ -155,9 +163,6 @@ class History:
 
 def changed_files(folder: Path, digests: Mapping[str, str | None]) -> list[str]:
     return [name for name, digest in digests.items() if digest_of(content_of(folder, name)) != digest]
-
-
-_DRAFT = ".cortad-draft"
 
 
 def _draft(path: Path) -> Path:

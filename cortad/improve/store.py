@@ -1,10 +1,8 @@
 """What the loop keeps on the user's machine. What is written to their files comes from here, not from the site."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from cortad.client import Site
 from cortad.config import load_config
@@ -14,9 +12,10 @@ from cortad.improve import adapters
 from cortad.improve.cases import load_cases
 from cortad.improve.files import Change, diff_of, digest_of
 from cortad.improve.fingerprint import fingerprint
-from cortad.improve.receipts import History, changed_files
+from cortad.improve.receipts import changed_files
 from cortad.improve.records import Adapter, Board, CaseEntry, ProposalEntry
 from cortad.improve.schedule import Schedule, schedule_of
+from cortad.improve.writes import Writes
 from cortad.masking import mask_secrets
 from cortad.schema.base import Record, key_of
 from cortad.wording import listed
@@ -52,15 +51,7 @@ class Store:
         self.folder = site.workspace.folder
         self._site = site
         self._root = site.workspace.file("improve")
-        self.history = History(self.folder, self._root)
-
-    def lock(self) -> FileLock:
-        """Held for as long as a job runs in this folder, and let go by the system if its process dies."""
-        return self._site.workspace.lock("improve")
-
-    def recover_if_idle(self) -> None:
-        with suppress(Timeout), self.lock().acquire(blocking=False):
-            self.history.recover()
+        self.writes = Writes(site.workspace)
 
     @property
     def kept(self) -> Kept:
@@ -101,7 +92,7 @@ class Store:
             proposal=self._entry(kept.proposal) if kept.proposal else None,
             versions=kept.versions[-SHOWN:],
             best=kept.best,
-            history=self.history.entries()[:SHOWN],
+            history=self.writes.history.entries(SHOWN),
         )
         try:
             schedule = self.schedule()
