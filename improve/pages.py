@@ -1,9 +1,7 @@
 """The Improve tab. Each button asks the person's own `cortad connect` to run the job that the command would."""
 
-from collections.abc import Callable
 from itertools import groupby
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import project_required, signed_in_user
 from accounts.models import Project
-from cortad.errors import CortadError
+from accounts.pages.helpers import errors_as_messages
 from cortad.improve.cases import SUFFIX, case_file
 from cortad.improve.diagnosis import LEVERS
 from cortad.improve.records import ALGORITHMS, DEFAULT_BUDGET, TraceQuery, trace_line
@@ -64,20 +62,26 @@ def running(request: HttpRequest, project: Project) -> HttpResponse:
 @project_required
 def start(request: HttpRequest, project: Project, folder_id: int) -> HttpResponseBase:
     folder = _own(request, project, folder_id)
-    return _back(request, lambda: jobs.job_queue(folder=folder, order=OrderForm(request.POST).order()))
+    with errors_as_messages(request):
+        jobs.job_queue(folder=folder, order=OrderForm(request.POST).order())
+    return redirect("improve", project.pk)
 
 
 @require_POST
 @project_required
 def stop(request: HttpRequest, project: Project) -> HttpResponseBase:
-    return _back(request, lambda: jobs.job_stop(project=project))
+    with errors_as_messages(request):
+        jobs.job_stop(project=project)
+    return redirect("improve", project.pk)
 
 
 @require_POST
 @project_required
 def schedule(request: HttpRequest, project: Project, folder_id: int) -> HttpResponseBase:
     folder = _own(request, project, folder_id)
-    return _back(request, lambda: folders.schedule_switch(folder=folder, on="on" in request.POST))
+    with errors_as_messages(request):
+        folders.schedule_switch(folder=folder, on="on" in request.POST)
+    return redirect("improve", project.pk)
 
 
 @require_GET
@@ -93,25 +97,15 @@ def export(request: HttpRequest, project: Project, folder_id: int) -> HttpRespon
 def cases(request: HttpRequest, project: Project) -> HttpResponseBase:
     """A download, since the site may write nothing but prompt text to anyone's folder."""
     scope = scope_of(project=project, user=signed_in_user(request))
-    try:
+    with errors_as_messages(request):
         made = cases_from(scope=scope, id=clean(request.GET.get("id", "")) or "findings")
-    except CortadError as error:
-        messages.error(request, str(error))
-        return redirect("improve")
-    return _download(f"{made[0].id if len(made) == 1 else 'findings'}{SUFFIX}", case_file(made))
+        return _download(f"{made[0].id if len(made) == 1 else 'findings'}{SUFFIX}", case_file(made))
+    return redirect("improve", project.pk)
 
 
 def _own(request: HttpRequest, project: Project, folder_id: int) -> Folder:
     """Nobody runs a job in a teammate's folder."""
     return get_object_or_404(project.folders, pk=folder_id, user=signed_in_user(request))
-
-
-def _back(request: HttpRequest, act: Callable[[], object]) -> HttpResponseBase:
-    try:
-        act()
-    except CortadError as error:
-        messages.error(request, str(error))
-    return redirect("improve")
 
 
 def _download(name: str, content: bytes) -> HttpResponse:

@@ -13,6 +13,7 @@ in_project = [
 
 urlpatterns = [
     path("lab/improve", pages.tab, name="improve"),
+    path("lab/<uuid:project_id>/improve", pages.tab, name="improve"),
     path("lab/improve/<uuid:project_id>/", include(in_project)),
     # Under the connector's prefix, where the site holds a poll for `orders` open.
     re_path(

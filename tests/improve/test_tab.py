@@ -63,3 +63,11 @@ def test_a_teammate_can_look_but_not_press(owner, teammate, outsider):
     shown = teammate.browser.get("/lab/improve").text
     assert "a teammate" in shown and shown.count('name="kind"') == shown.count(" disabled>") - 1 > 5
     assert "No cases yet" in outsider.browser.get("/lab/improve").text
+
+
+def test_the_tab_stays_with_its_project_whichever_was_opened_last(owner):
+    engine, browser = Engine(owner), owner.browser
+    other = owner.team.projects.create(name="other")
+    assert "No cases yet" in browser.get(f"/lab/{other.pk}/improve").text
+    assert "4 cases" in browser.get(f"/lab/{owner.project.pk}/improve").text
+    assert engine.press("stop").redirect_chain == [(f"/lab/{owner.project.pk}/improve", 302)]
