@@ -1,8 +1,10 @@
 """The lines that send an app's replies to Cortad, for the framework that the read found.
 
-Each is a sender, which needs only its language's standard library, and the place in a handler that calls it.
+Each is a sender, which needs only its language's standard library, and the place in a handler that calls it. What
+stands in «these marks» is only for TypeScript.
 """
 
+import re
 from dataclasses import dataclass
 from importlib.resources import files
 from urllib.parse import urlsplit
@@ -19,16 +21,18 @@ UNREACHABLE = (
     " and set CORTAD_SERVER to it. The lines below work for an app on this machine."
 )
 
-# By the word that the read has in a framework's name: the title, the sender's file and the handler's.
+# By the word that the read has in a framework's name: its title, and the files of the lines at the top of the source.
 FRAMEWORKS = {
-    "fastapi": ("FastAPI", "python", "fastapi"),
-    "flask": ("Flask", "python", "flask"),
-    "django": ("Django", "python", "django"),
-    "python": ("Python", "python", "python"),
-    "next": ("Next.js", "node", "next"),
-    "express": ("Express", "node", "express"),
-    "node": ("JavaScript", "node", "node"),
+    "fastapi": ("FastAPI", ["python_sender"]),
+    "flask": ("Flask", ["flask_imports", "python_sender"]),
+    "django": ("Django", ["python_sender"]),
+    "python": ("Python", ["python_sender"]),
+    "next": ("Next.js", ["next_imports", "node_sender"]),
+    "express": ("Express", ["node_sender"]),
+    "node": ("JavaScript", ["node_sender"]),
 }
+TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
+_TYPES = re.compile("«([^»]*)»")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ def snippet_for(read: Read | None, framework: str = "") -> Snippet:
     """For the endpoint with the most rules. `framework` asks for another's lines than those of the one found."""
     endpoint = max(read.endpoints, key=lambda each: _rules_of(each, read), default=None) if read else None
     framework = framework if framework in FRAMEWORKS else _framework_of(endpoint)
-    title, sender, handler = FRAMEWORKS[framework]
+    title, tops = FRAMEWORKS[framework]
+    is_typed = endpoint is not None and endpoint.file.endswith(TYPESCRIPT)
     values = {
         "CORTAD_URL": f"{settings.SITE_URL}/api/v1/field/conversations",
         "SIMULATED_HEADER": simulated.HEADER.lower(),
@@ -57,7 +62,8 @@ def snippet_for(read: Read | None, framework: str = "") -> Snippet:
         "ENDPOINT_LABEL": one_line(endpoint.label).replace("\\", "").replace('"', "") if endpoint else "",
     }
     place = f"{endpoint.file}:{endpoint.line}" if endpoint and endpoint.file else ""
-    return Snippet(framework, title, _filled(f"{sender}_sender", values), _filled(f"{handler}_handler", values), place)
+    sender = "".join(_filled(name, values, is_typed) for name in tops)
+    return Snippet(framework, title, sender, _filled(f"{framework}_handler", values, is_typed), place)
 
 
 def otel_settings() -> str:
@@ -80,12 +86,14 @@ def _rules_of(endpoint: Endpoint, read: Read) -> int:
 def _framework_of(endpoint: Endpoint | None) -> str:
     if endpoint is None:
         return "python"
+    if "next" in endpoint.framework and "pages/api/" in endpoint.file:
+        return "express"  # Next.js's older router has Express's `req` and `res`, and no `after`.
     language = "python" if endpoint.file.endswith(".py") else "node"
     return next((name for name in FRAMEWORKS if name in endpoint.framework.lower()), language)
 
 
-def _filled(name: str, values: dict[str, str]) -> str:
-    text = (files(__package__) / f"{name}.txt").read_text(encoding="utf-8")
+def _filled(name: str, values: dict[str, str], is_typed: bool) -> str:
+    text = _TYPES.sub(r"\1" if is_typed else "", (files(__package__) / f"{name}.txt").read_text(encoding="utf-8"))
     for placeholder, value in values.items():
         text = text.replace(placeholder, value)
     return text

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import textwrap
 import threading
+from datetime import date
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -15,6 +16,7 @@ from django.test import RequestFactory
 from msgspec.structs import replace
 
 from cortad import simulated
+from cortad.program.syntax import parse
 from cortad.schema.read import Endpoint
 from field.snippets import snippet_for
 from tests.field.production import EMOJI, talk
@@ -83,8 +85,12 @@ def in_node(framework):
             const headers = {json.dumps({name.lower(): value for name, value in headers.items()})};
             const req = {{ headers }}, request = {{ headers: new Headers(headers) }};
             const conversationId = 7, messages = {json.dumps(MESSAGES)};
-            {snippet.code}
-            {"context.waitUntil(sending);" if framework == "express" else ""}
+            {snippet.sender}
+            function handle() {{
+                {snippet.handler}
+                {"context.waitUntil(sending);" if framework == "express" else ""}
+            }}
+            handle();
             console.log("Reply");
             await Promise.all(later.map((task) => task()));
             process.exit(0);
@@ -145,6 +151,7 @@ def test_on_a_server_no_worker_waits_for_a_site_that_hangs(receiver, settings, m
     [
         ("flask", "app.py", "Flask"),
         ("nextjs", "route.ts", "Next.js"),
+        ("nextjs", "src/pages/api/chat.ts", "Express"),
         ("hono", "a.js", "JavaScript"),
         ("", "a.py", "Python"),
     ],
@@ -155,6 +162,25 @@ def test_the_tool_gives_the_lines_for_the_framework_that_was_read(production, fr
     text = production.tool("field_connect")["text"]
     assert text.startswith("Production is not connected.\n") and "production needs a server that it can reach" in text
     assert f"The lines for {title}, whose reply is sent at {file}:4:" in text and '"POST /chat"' in text
+
+
+@pytest.mark.parametrize("framework", ["next", "express", "node"])
+@pytest.mark.parametrize(("file", "typed"), [("route.ts", True), ("route.js", False)])
+def test_only_typescript_gets_the_types_that_its_strict_build_asks_for(framework, file, typed):
+    read = replace(read_of(), endpoints=[Endpoint(method="POST", path="/chat", file=file)])
+    code = snippet_for(read, framework).code
+    assert ("(headers: object, conversationId: unknown, messages: unknown)" in code) == typed
+    assert not parse(code, file[-3:]).has_error
+
+
+def test_a_message_may_hold_objects_and_times(receiver, settings, monkeypatch):
+    settings.SITE_URL = receiver.url
+    monkeypatch.setenv("CORTAD_INGEST_KEY", "the-key")
+    scope = {}
+    exec(snippet_for(None, "python").sender, scope)
+    scope["send_to_cortad"]({}, 7, [SimpleNamespace(role="user", content="Hi", at=date(2026, 3, 25))])
+    ((_, body),) = until(lambda: receiver.requests)
+    assert json.loads(body)["conversations"][0]["messages"] == [{"role": "user", "content": "Hi", "at": "2026-03-25"}]
 
 
 def test_a_public_site_gives_the_three_steps_straight_away(production, settings):
