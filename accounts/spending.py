@@ -17,8 +17,8 @@ from accounts import bulk
 from accounts.holds import tokens_held
 from accounts.model_keys import config_of
 from accounts.models import ModelKey, ModelSpend, SiteMonth, Team
-from accounts.periods import calendar_month, current_period
-from accounts.plans import TOKEN_METERS, Meter
+from accounts.periods import calendar_month
+from accounts.plans import Meter
 from accounts.quotas import QuotaExceeded, lock_team, standing, usage_add
 from cortad.errors import CortadError
 from cortad.llm import Model, ModelConfig
@@ -63,13 +63,6 @@ def require_tokens(team: Team, meter: Meter) -> None:
 def spent_on(team: Team, ref: str) -> int:
     """Weighted tokens, on either key."""
     total: int = team.model_spend.filter(ref=ref).aggregate(total=Sum("weighted", default=0))["total"]
-    return total
-
-
-def team_spending(team: Team) -> int:
-    """Weighted tokens on the operator's key in the team's current period."""
-    spent = team.usage.filter(meter__in=TOKEN_METERS, counted_at__gte=current_period(team, timezone.now()).start)
-    total: int = spent.aggregate(total=Sum("amount", default=0))["total"]
     return total
 
 

@@ -6,17 +6,15 @@ is sent, so it outlasts a connector that is killed. It keeps a message as a dige
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from cortad.home import home, write_private
+from cortad.quoting import Mark, Marks, marks_of
 from cortad.schema.base import key_of
-from cortad.spelling import tokens_of
 
 GREETING = "What sort of things can I ask you about here?"
 FOLLOW_UP = "Could you put that in fewer words?"
@@ -32,14 +30,6 @@ EARLY_SECONDS = 0.02
 LATE_SECONDS = 0.5
 """Apps save a chat just after they answer. Any longer, and an edit that quotes a finding could fall within it."""
 HIDDEN_LINE = "[held-out text]"
-
-
-class Mark(msgspec.Struct, frozen=True, array_like=True):
-    """Finds a text again without holding it."""
-
-    first: str
-    length: int
-    digest: str
 
 
 class Said(msgspec.Struct, frozen=True, array_like=True, tag=True):
@@ -77,7 +67,7 @@ class Journal:
         self._path = home() / "played" / key_of(str(folder.resolve()))
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         self._entries = list(self._load())
-        self._held_out = frozenset(entry.mark for entry in self._entries if isinstance(entry, HeldOut))
+        self._held_out = Marks(entry.mark for entry in self._entries if isinstance(entry, HeldOut))
 
     def written(self, files: Iterable[Path]) -> set[Path]:
         """Those of the folder's files that the app wrote last."""
@@ -101,7 +91,7 @@ class Journal:
         """Keep only what past messages showed, so that the journal does not grow from run to run."""
         dated = list(self._dated(files))
         written = self.written(path for path, _, _ in dated)
-        kept: list[Entry] = [HeldOut(mark) for mark in self._held_out]
+        kept: list[Entry] = list({entry for entry in self._entries if isinstance(entry, HeldOut)})
         kept += {Stirred(name) for path, name, _ in dated if path in written}.intersection(self._entries)
         kept += [Written(name, modified) for path, name, modified in dated if path in written]
         self._entries = kept
@@ -121,11 +111,9 @@ class Journal:
     @contextmanager
     def saying(self, text: str, *, seconds: float, held_out: bool) -> Iterator[None]:
         """Around a trial's message, which is answered within so many seconds."""
-        start, mark = time.time() - EARLY_SECONDS, next(iter(_marks([text])), None)
-        fresh = _marks(text.splitlines(), UNMISTAKABLE_WORDS) - self._held_out if held_out else set()
-        if fresh:
-            self._held_out |= fresh
-        self._add([Said(start, start + seconds, mark), *map(HeldOut, fresh)])
+        start, mark = time.time() - EARLY_SECONDS, next(iter(marks_of([text], TELLING_WORDS)), None)
+        lines = marks_of(text.splitlines(), UNMISTAKABLE_WORDS) if held_out else ()
+        self._add([Said(start, start + seconds, mark), *(HeldOut(line) for line in lines if self._held_out.add(line))])
         try:
             yield
         finally:
@@ -133,13 +121,11 @@ class Journal:
 
     def screened(self, text: str, own: Sequence[str] = ()) -> str:
         """The text without its lines that quote a held-out message, other than one that is part of the `own` texts."""
-        if not self._held_out:
+        quoted = self._held_out.found_in(text)
+        if not (quoted and (quoted := quoted.difference(*map(self._held_out.found_in, own)))):
             return text
-        marks = self._held_out
-        quoted = _quoted_in(text, marks).difference(*(_quoted_in(each, marks) for each in own))
-        if not quoted:
-            return text
-        return "\n".join(HIDDEN_LINE if any(_found(line, quoted)) else line for line in text.split("\n"))
+        hidden = Marks(quoted)
+        return "\n".join(HIDDEN_LINE if hidden.found_in(line) else line for line in text.split("\n"))
 
     def _dated(self, files: Iterable[Path]) -> Iterator[tuple[Path, str, float]]:
         """Each file that is not code, with its name in the folder and the time of its last change."""
@@ -162,45 +148,12 @@ class Journal:
             journal.write(msgspec.json.Encoder().encode_lines(added))
 
 
-def _words_of(text: str) -> list[str]:
-    """Without signs, which CSV and other formats double or drop."""
-    return [token for token in tokens_of(text) if token.isalnum()]
-
-
-def _marks(texts: Iterable[str], shortest: int = TELLING_WORDS) -> set[Mark]:
-    telling = (words for words in map(_words_of, texts) if len(words) >= shortest)
-    return {Mark(words[0], len(words), key_of(*words)) for words in telling}
-
-
-@lru_cache(maxsize=8)
-def _lengths_by_first_word(marks: frozenset[Mark]) -> dict[str, set[int]]:
-    lengths: defaultdict[str, set[int]] = defaultdict(set)
-    for mark in marks:
-        lengths[mark.first].add(mark.length)
-    return lengths
-
-
-def _found(text: str, marks: Iterable[Mark]) -> Iterator[Mark]:
-    marks = frozenset(marks)
-    lengths, words = _lengths_by_first_word(marks), _words_of(text)
-    for index, word in enumerate(words):
-        for length in lengths.get(word, ()):
-            if (mark := Mark(word, length, key_of(*words[index : index + length]))) in marks:
-                yield mark
-
-
-@lru_cache(maxsize=256)
-def _quoted_in(text: str, marks: frozenset[Mark]) -> frozenset[Mark]:
-    """Remembered, since most turns are answered under one of a few prompts."""
-    return frozenset(_found(text, marks))
-
-
 def _holds_greeting(path: Path) -> bool:
-    return _file_holds(path, _marks([GREETING, FOLLOW_UP]))
+    return _file_holds(path, marks_of([GREETING, FOLLOW_UP], TELLING_WORDS))
 
 
 def _file_holds(path: Path, marks: set[Mark]) -> bool:
     with suppress(OSError):
         if marks and path.stat().st_size <= MAX_SEARCHED_BYTES:
-            return any(_found(path.read_text(encoding="utf-8", errors="replace"), marks))
+            return bool(Marks(marks).found_in(path.read_text(encoding="utf-8", errors="replace")))
     return False

@@ -53,19 +53,8 @@ TASK_TEAMS: dict[str, tuple[str, str]] = {
 }
 # A refusal's ledger spans apps, so an app below the site finds its text by this name.
 REFUSAL_TEXT = "cortad_site.tools.refusal.refusal_text"
-# A banner source takes a team and gives an `accounts.banners.Banner`, or None.
-BANNERS: list[str] = ["billing.banners.overdue_banner"]
-# An exporter takes a project and gives a dict, which is stored under its name in the team's export.
-PROJECT_EXPORTERS: dict[str, str] = {
-    "project": "accounts.export.export_project",
-    "lab": "runs.export.export_project",
-    "field": "field.export.export_project",
-    "improve": "improve.traces.export_project",
-}
 # Each of these takes a revision and gives situations, which a run plays once on top of its sweep.
 MORE_SITUATIONS: list[str] = ["field.situations.missed_situations"]
-# Each of these takes a team that is about to be deleted. A `CortadError` from one keeps the team.
-BEFORE_TEAM_DELETION: list[str] = ["billing.checkout.customer_delete"]
 
 INSTALLED_APPS = [
     "cortad_site",
@@ -220,7 +209,6 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_THROTTLE_CLASSES": ["accounts.rate_limits.TokenThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "cortad_site.errors.api_error",
 }

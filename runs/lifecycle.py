@@ -18,7 +18,6 @@ from runs.starting import charge_key, round_charge
 from runs.sweep import settling_trials, sweep_trials, token_estimate
 from runs.verifying import fewest_before, missing_before, round_trials, verify_weigh
 
-UNFINISHED = (Trial.State.QUEUED, Trial.State.PLAYING, Trial.State.PLAYED)
 NO_BEFORE = 'There is no fresh "before" to compare with. Put the edit aside, call run, then edit and verify again.'
 
 
@@ -62,7 +61,7 @@ def round_begin(run: Run) -> None:
 
 def run_advance(run: Run) -> None:
     """Once every trial of a stage is judged, begin the next stage or finish."""
-    if run.phase != Run.Phase.PLAY or run.trials.filter(state__in=UNFINISHED).exists():
+    if run.phase != Run.Phase.PLAY or run.trials.unfinished().exists():
         return
     if run.stop:
         _finish(run)
@@ -90,7 +89,7 @@ def run_stop(run: Run, fault: Fault) -> None:
 
 def run_abandon(run: Run) -> None:
     """End a run that Cortad keeps failing on, without the steps that fail."""
-    run.trials.filter(state__in=UNFINISHED).update(state=Trial.State.DROPPED)
+    run.trials.unfinished().update(state=Trial.State.DROPPED)
     run.stop = faults.SITE_FAILED
     _close(run, [])
 
@@ -106,7 +105,7 @@ def _play(run: Run, trials: Sequence[Trial]) -> None:
 
 
 def _drop_unplayed(run: Run) -> None:
-    run.trials.filter(state__in=(Trial.State.QUEUED, Trial.State.PLAYING)).update(state=Trial.State.DROPPED)
+    run.trials.unplayed().update(state=Trial.State.DROPPED)
 
 
 def _next_round(run: Run) -> None:

@@ -165,6 +165,12 @@ class TrialQuerySet(models.QuerySet["Trial"]):
         """The only trials whose text may leave the site, but for the connector that plays them."""
         return self.filter(held_out=False)
 
+    def unplayed(self) -> "TrialQuerySet":
+        return self.filter(state__in=(Trial.State.QUEUED, Trial.State.PLAYING))
+
+    def unfinished(self) -> "TrialQuerySet":
+        return self.filter(state__in=(Trial.State.QUEUED, Trial.State.PLAYING, Trial.State.PLAYED))
+
     def judged(self) -> "TrialQuerySet":
         """With their readings but without their transcripts, for counting."""
         return self.filter(state=Trial.State.JUDGED).defer("transcript", "brief").order_by("id")

@@ -8,7 +8,7 @@ from runs import faults
 from runs.leases import unleased
 from runs.lifecycle import run_stop
 from runs.locks import run_locked
-from runs.models import Revision, Run, Trial
+from runs.models import Revision, Run
 from runs.queue import queue_step, queue_writing
 
 STALL = timedelta(seconds=10)
@@ -41,4 +41,4 @@ def run_recover(run: Run) -> None:
 def _needs_connector(run: Run) -> bool:
     if run.phase != Run.Phase.PLAY:
         return True
-    return run.trials.filter(state__in=(Trial.State.QUEUED, Trial.State.PLAYING)).exists()
+    return run.trials.unplayed().exists()

@@ -35,8 +35,10 @@ def step_run(run_id: str) -> None:
     try:
         if judge_batch(run) == BATCH and run.trials.filter(unleased(), state=Trial.State.PLAYED).exists():
             queue_step(run)
-        with run_locked(run.pk) as current:
-            _move_on(current)
+        # Whoever judges a trial that is unfinished now comes here later, and sees this batch done.
+        if run.phase != Run.Phase.PLAY or not run.trials.unfinished().exists() or _at_token_cap(run):
+            with run_locked(run.pk) as current:
+                _move_on(current)
     except Exception:
         _count_failure(run)
         raise
@@ -65,7 +67,7 @@ def _at_token_cap(run: Run) -> bool:
         bool(run.estimate)
         and not run.stop
         and spent_on(run.project.team, str(run.pk)) + SMALLEST_CALL > token_cap(run)
-        and run.trials.filter(state__in=(Trial.State.QUEUED, Trial.State.PLAYING)).exists()
+        and run.trials.unplayed().exists()
     )
 
 

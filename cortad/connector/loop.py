@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from cortad.app import AppFault
-from cortad.app.launch import LOCAL_CONCURRENCY
 from cortad.client import Site, SiteError, git
-from cortad.config import Options, load_config
+from cortad.config import Options
 from cortad.connector.host import Host
 from cortad.connector.uplink import Uplink
 from cortad.schema import protocol
@@ -21,8 +20,6 @@ from cortad.schema.base import Record
 from cortad.schema.conversation import Fault, Transcript, Turn
 
 HEARTBEAT_SECONDS = 10
-LEASE_PER_SLOT = 4
-"""Trials held for each one in flight, so that the app never waits for a poll."""
 BATCH = 128
 BATCH_BYTES = 8 * 2**20
 """A quarter of what the site takes. Only long replies with many tool calls come near it."""
@@ -39,8 +36,6 @@ class Connector:
         self.connected = asyncio.Event()
         self._site, self._say = site, say
         self._uplink, self._host = Uplink(site), Host(site, options)
-        concurrency = options.concurrency or load_config(site.workspace.folder).concurrency or LOCAL_CONCURRENCY
-        self._capacity = min(protocol.MAX_LEASE, max(2 * BATCH, LEASE_PER_SLOT * concurrency))
         self._holding: dict[int, asyncio.Task[None]] = {}
         self._played: list[protocol.Played] = []
         self._has_played, self._batch_full, self._ready = asyncio.Event(), asyncio.Event(), asyncio.Event()
@@ -77,7 +72,7 @@ class Connector:
                     await asyncio.wait_for(self._ready.wait(), HEARTBEAT_SECONDS)
             # A held poll is asked again with the same body, so only one that stays true while it waits may wait.
             poll = protocol.Poll(
-                room=self._capacity - len(self._holding),
+                room=protocol.MAX_LEASE - len(self._holding),
                 holding=list(self._holding),
                 busy=self._busy,
                 wait=min(HEARTBEAT_SECONDS, idle_exit or HEARTBEAT_SECONDS) if self._wants_orders else 0,
@@ -94,7 +89,7 @@ class Connector:
 
     @property
     def _wants_orders(self) -> bool:
-        return not self._busy and 2 * len(self._holding) <= self._capacity
+        return not self._busy and 2 * len(self._holding) <= protocol.MAX_LEASE
 
     def _follow(self, orders: protocol.Orders, room: int) -> None:
         for trial_id in orders.drop:
@@ -129,9 +124,13 @@ class Connector:
             cause = f"The connector failed while playing a trial ({type(error).__name__})."
             transcript = Transcript(fault=Fault(side="cortad", kind="connector", cause=cause, remedy="Run again."))
         self._played.append(protocol.Played(trial=trial.id, transcript=transcript))
-        self._has_played.set()
-        if len(self._played) >= min(BATCH, len(self._holding), self._capacity // 2):
-            self._batch_full.set()
+        self._note_played()
+
+    def _note_played(self) -> None:
+        if self._played:
+            self._has_played.set()
+            if len(self._played) >= min(BATCH, len(self._holding)):
+                self._batch_full.set()
 
     async def _react(self, trial: protocol.TrialOrder, turns: list[Turn]) -> str | None:
         if len(turns) >= len(trial.messages):
@@ -150,14 +149,12 @@ class Connector:
                 await asyncio.wait_for(self._batch_full.wait(), LINGER_SECONDS)
             batch = _next_batch(self._played)
             self._played = self._played[len(batch) :]
-            if not self._played:
-                self._has_played.clear()
-                self._batch_full.clear()
+            self._has_played.clear()
+            self._batch_full.clear()
             await self._uplink.call("transcripts", protocol.Batch(played=batch), Record)
             for played in batch:
                 self._holding.pop(played.trial, None)
-            if self._played and len(self._played) >= len(self._holding):
-                self._batch_full.set()
+            self._note_played()
             if self._wants_orders:
                 self._ready.set()
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from cortad.llm.answers import T, read_answer
 from cortad.llm.config import ModelConfig
 from cortad.llm.errors import BadAnswer, ModelError, OverBudget, RateLimited, TimedOut, Transient, Unsupported, Unusable
-from cortad.llm.throttle import Throttle
 from cortad.llm.tokens import Ledger, likely_tokens, most_usage
 from cortad.schema.conversation import Usage
+from cortad.throttle import Throttle
 
 if TYPE_CHECKING:
     from cortad.llm.provider import Completion, Provider

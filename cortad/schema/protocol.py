@@ -87,6 +87,10 @@ class Played(Record, kw_only=True, frozen=True):
     trial: int
     transcript: Transcript
 
+    def __post_init__(self) -> None:
+        if len(self.transcript.turns) > MAX_TURNS:
+            raise ValueError(f"A trial has at most {MAX_TURNS} turns")
+
 
 class Batch(Record, kw_only=True, frozen=True):
     played: Annotated[list[Played], Meta(max_length=MAX_LEASE)]

@@ -236,3 +236,9 @@ def test_a_call_joins_only_a_like_run_and_says_that_it_is_under_way(bench):
     assert (first["joined"], again["data"]) == (False, {"id": first["id"], "joined": True})
     assert "already under way" in again["text"]
     assert other["data"]["id"] != first["id"]
+
+
+def test_a_transcript_with_more_turns_than_a_trial_has_is_refused(bench):
+    played = {"trial": 1, "transcript": {"turns": [{"user": "Hi", "reply": "Hello"}] * (protocol.MAX_TURNS + 1)}}
+    with pytest.raises(AssertionError, match="A trial has at most 5 turns"):
+        bench.call("transcripts", {"played": [played]})

@@ -1,6 +1,5 @@
 import asyncio
 from itertools import count
-from types import SimpleNamespace
 
 from cortad.app.pace import MAX_WAIT_SECONDS, Pace
 
@@ -41,8 +40,8 @@ async def test_no_turn_goes_before_the_time_that_was_asked_for():
 
 
 def test_a_limit_that_outlasts_a_minute_is_given_up(monkeypatch):
-    pace, clock = Pace(8, None), SimpleNamespace(monotonic=count(step=60).__next__)
-    monkeypatch.setattr("cortad.app.pace.time", clock)
+    pace = Pace(8, None)
+    monkeypatch.setattr("cortad.throttle.monotonic", count(step=60).__next__)
     assert [pace.ease_off(31) for _ in range(3)] == [True, True, False]
 
 

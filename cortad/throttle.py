@@ -1,4 +1,4 @@
-"""How many calls run at once: halved when the provider pushes back, and regained slowly."""
+"""How many requests run at once: halved when the other side pushes back, and regained slowly."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -15,16 +15,19 @@ class Throttle:
         self._line = asyncio.Lock()
         self._freed = asyncio.Event()
 
+    @property
+    def pause(self) -> float:
+        """Seconds until the next request may start."""
+        return max(0.0, self._resume_at - monotonic())
+
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
+        """Room for one request, first come first served."""
         # Only the first in line watches for room, or each finished call would wake every waiting one.
         async with self._line:
-            while (pause := self._resume_at - monotonic()) > 0 or self._running >= int(self._limit):
-                if pause > 0:
-                    await asyncio.sleep(pause)
-                else:
-                    self._freed.clear()
-                    await self._freed.wait()
+            while (pause := self.pause) or self._running >= int(self._limit):
+                self._freed.clear()
+                await (asyncio.sleep(pause) if pause else self._freed.wait())
             self._running += 1
         try:
             yield
@@ -34,10 +37,9 @@ class Throttle:
 
     def slow_down(self, pause: float) -> None:
         """Start no call for `pause` seconds. The refusals of one burst halve the limit only once."""
-        now = monotonic()
-        if now >= self._resume_at:
+        if not self.pause:
             self._limit = max(1.0, self._limit / 2)
-        self._resume_at = max(self._resume_at, now + pause)
+        self._resume_at = max(self._resume_at, monotonic() + pause)
 
     def speed_up(self) -> None:
         self._limit = min(self._most, self._limit + 1 / self._limit)
