@@ -9,6 +9,7 @@ import msgspec
 
 from cortad.errors import CortadError
 from cortad.schema.conversation import Fault
+from cortad.schema.read import Read
 
 _START_ADVICE = "Fix that, or give the command that starts it with --start, then run again."
 _SIGN_IN_ADVICE = 'Give a valid credential in cortad.toml, as `login = "COMMAND"` or under [headers], then run again.'
@@ -38,6 +39,8 @@ _ERROR_LINE = re.compile(
 )
 MAX_QUOTED = 200
 """Characters of an error that go in a fault's one-line cause."""
+MAX_SEARCHED = 4000
+"""Characters of an app's error answer that are searched for a known trouble."""
 
 
 class AppFault(CortadError):
@@ -61,11 +64,11 @@ def wont_start(what: str, output: str) -> AppFault:
 
 def explained(fault: Fault, output: str) -> Fault:
     """An error of the app, named by what it printed or answered. For a probe alone, whose words are nobody's."""
-    error = _last_error(output) or fault.detail.partition("\n")[0][:MAX_QUOTED].rstrip(". ")
+    error = _last_error(output) or fault.detail[:MAX_QUOTED].partition("\n")[0].rstrip(". ")
     return msgspec.structs.replace(
         fault,
         cause=f"{fault.cause.removesuffix('.')} ({error})." if error else fault.cause,
-        remedy=_remedy_for(f"{error}\n{fault.detail}") or fault.remedy,
+        remedy=_remedy_for(f"{error}\n{fault.detail[:MAX_SEARCHED]}") or fault.remedy,
         detail="\n".join(dict.fromkeys(filter(None, (fault.detail, output)))),
     )
 
@@ -157,10 +160,9 @@ def skipped(label: str) -> AppFault:
     return app_fault("skipped", f"The app's cortad.toml skips {label}.", "Remove `skip` to play it.")
 
 
-def no_endpoints() -> AppFault:
+def no_endpoints(read: Read) -> AppFault:
     cause = "Cortad found no endpoint that reaches a model in this folder."
-    remedy = "Run it in the folder of your app's server, or name more folders under `sources` in cortad.toml."
-    return app_fault("no-endpoints", cause, remedy, fatal=True)
+    return app_fault("no-endpoints", cause, " ".join(read.unplayed), fatal=True)
 
 
 def unknown_endpoint() -> AppFault:

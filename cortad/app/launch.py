@@ -193,7 +193,7 @@ def plan_launch(folder: Path, read: Read, options: Options) -> Launch:
     if attached := already_up(folder, read, config):
         return attached
     if not read.endpoints:
-        raise no_endpoints()
+        raise no_endpoints(read)
     remedy = 'Give the command with --start "COMMAND", or start the app yourself and give its port with --port.'
     raise app_fault("no-command", "Cortad found no command that starts your app.", remedy, fatal=True)
 

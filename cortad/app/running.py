@@ -107,7 +107,7 @@ class App:
 
     async def _bring_up(self, read: Read, journal: Journal) -> Link:
         if not read.endpoints:
-            raise faults.no_endpoints()
+            raise faults.no_endpoints(read)
         launch = await asyncio.to_thread(plan_launch, self._folder, read, self._options)
         try:
             return await self._connect(launch, journal)

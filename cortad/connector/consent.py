@@ -38,7 +38,7 @@ def obtain_consent_by(agree: Agree, site: Site, options: Options, trials: int | 
     folder = site.workspace.folder
     read = read_source(folder)
     if not read.endpoints:
-        raise no_endpoints()
+        raise no_endpoints(read)
     agree([one_line(line) for line in _notice(site, read, plan_launch(folder, read, options), trials)])
     site.workspace.remember(agreed=terms_of(site, options))
 

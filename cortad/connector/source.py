@@ -18,10 +18,8 @@ READING_PACKAGES = ("program", "reader", "standards", "schema")
 
 
 def read_source(folder: Path) -> Read:
-    """With the further source folders that its `cortad.toml` names."""
-    further = [folder / source for source in load_config(folder).sources]
-    if further or is_earlier_copy(folder.resolve()):
-        return read_app(folder, also=further)
+    if load_config(folder).sources or is_earlier_copy(folder.resolve()):
+        return read_app(folder)
     kept, stamp = home() / "reads" / key_of(str(folder.resolve())), _stamp(folder)
     with suppress(FileNotFoundError):
         kept_stamp, _, content = kept.read_bytes().partition(b"\n")

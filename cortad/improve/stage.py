@@ -53,7 +53,7 @@ class Stage:
         folder, options = self.work.folder, self.work.options
         adapter, read = adapters.deployed(folder), await asyncio.to_thread(read_source, folder)
         if not read.endpoints:
-            raise no_endpoints()
+            raise no_endpoints(read)
         self.base = self.shown = Variant(adapter=adapter.digest if adapter else NO_ADAPTER, read=read)
         self.source = await asyncio.to_thread(fingerprint, folder)
         launch = await asyncio.to_thread(plan_launch, folder, read, options)

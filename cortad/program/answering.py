@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from cortad.program.facts import ModelCall, Route
-from cortad.program.flow.values import MAX_UNKNOWN_OPTIONS, Hole, Opaque, Value, walk
+from cortad.program.flow.values import MAX_UNKNOWN_OPTIONS, Opaque, Value, walk
 from cortad.program.syntax import source_of
 
 SIDE_WORK = re.compile(
@@ -15,24 +15,27 @@ SENDS = re.compile(r"json|send\w*|write\w*|end|merge|enqueue|pipe\w*|text|body|r
 
 
 def answering_calls(route: Route) -> list[ModelCall]:
-    """Each test narrows the calls down, unless it would leave none."""
     sent = [each for call in route.library_calls if SENDS.fullmatch(call.step) for each in call.parts()]
     in_reply = _outputs_in([*route.responses, *sent])
-    calls = route.calls
-    tests: list[Callable[[ModelCall], bool]] = [
-        lambda call: not call.is_nested,
-        lambda call: not _is_side_work(call, route),
-        # A value remembers only a few of its origins, so among many calls, absence from the reply shows nothing.
-        lambda call: call.call in in_reply or len({each.site for each in calls}) > MAX_UNKNOWN_OPTIONS,
-        lambda call: call.is_in_graph or not any(_feeds(call, other) for other in calls),
-    ]
-    for test in tests:
-        calls = [call for call in calls if test(call)] or calls
-    return calls
+    calls = _narrowed(route.calls, lambda call: not call.is_nested)
+    calls = _narrowed(calls, lambda call: not _is_side_work(call, route))
+    # A value remembers only a few of its origins, so among many calls, absence from the reply shows nothing.
+    if len({call.site for call in calls}) <= MAX_UNKNOWN_OPTIONS:
+        calls = _narrowed(calls, lambda call: call.call in in_reply)
+    if all(call.is_in_graph for call in calls):
+        return calls
+    preparing = _preparing(calls)
+    return _narrowed(calls, lambda call: call.is_in_graph or call not in preparing)
+
+
+def _narrowed(calls: list[ModelCall], test: Callable[[ModelCall], bool]) -> list[ModelCall]:
+    """Those that pass the test, unless that would leave none."""
+    return [call for call in calls if test(call)] or calls
 
 
 def _is_side_work(call: ModelCall, route: Route) -> bool:
-    names = [frame.closure.function.name for frame in call.stack if frame.closure.function is not _function_of(route)]
+    own = route.handler and route.handler.function
+    names = [frame.closure.function.name for frame in call.stack if frame.closure.function is not own]
     names += [frame.closure.owner.definition.name for frame in call.stack[-1:] if frame.closure.owner]
     written = source_of(call.site.node).partition("(")[0]
     holder = call.site.node.parent
@@ -42,17 +45,17 @@ def _is_side_work(call: ModelCall, route: Route) -> bool:
     return bool(SIDE_WORK.search(" ".join([*names, written, source_of(target)])))
 
 
-def _function_of(route: Route) -> object:
-    return route.handler and route.handler.function
+def _preparing(calls: list[ModelCall]) -> set[ModelCall]:
+    """The calls that only prepare another. A turn of a tool loop does not, for they share their prompt."""
+    by_output = {call.call: call for call in calls}
+    found = set()
+    for later in calls if len({call.site for call in calls}) > 1 else ():
+        holes = [value for part in later.parts for value in part.text.parts()]
+        for earlier in filter(None, map(by_output.get, _outputs_in([*later.call.parts(), *holes]))):
+            if earlier.site != later.site and set(earlier.parts).isdisjoint(later.parts):
+                found.add(earlier)
+    return found
 
 
-def _feeds(call: ModelCall, other: ModelCall) -> bool:
-    """Whether one call only prepares another. A turn of a tool loop does not, for they share their prompt."""
-    if call.site == other.site or set(call.parts) & set(other.parts):
-        return False
-    holes = [piece.value for part in other.parts for piece in part.text.pieces if isinstance(piece, Hole)]
-    return call.call in _outputs_in([*other.call.parts(), *holes])
-
-
-def _outputs_in(values: list[Value]) -> set[Value]:
+def _outputs_in(values: list[Value]) -> set[Opaque]:
     return {value for value in walk(*values) if isinstance(value, Opaque) and value.is_model_output}

@@ -95,6 +95,7 @@ class Program:
     libraries: list[str] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
     """Those that reach a model."""
+    other_routes: list[Route] = field(default_factory=list)
     calls: list[ModelCall] = field(default_factory=list)
     """All of them, whether a route reaches them or not."""
     tools: list[OfferedTool] = field(default_factory=list)

@@ -2,10 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from cortad.program.answering import answering_calls
 from cortad.program.facts import Program, PromptPart, Route
@@ -23,7 +22,7 @@ from cortad.program.web.django import UrlPatterns
 from cortad.program.web.folders import controller_routes, file_routes
 from cortad.program.web.handlers import Handlers
 from cortad.program.web.methods import one_for_each_label
-from cortad.program.web.paths import normal
+from cortad.program.web.paths import LIKELY_PATH, normal
 from cortad.program.web.routers import Routers
 from cortad.program.web.servers import BARE, by_path, server_routes
 
@@ -48,17 +47,16 @@ MAY_CALL_A_MODEL = re.compile(
 SPEAKS_OF_A_MODEL = re.compile(
     r"(?i)prompt|messages|model|llm|agent|chain|crew|engine|instruction|system|chat|complet|generat"
 )
-LIKELY_PATH = re.compile(r"(?i)chat|ask|messag|complet|generat|agent|assist|query|stream|\bai\b")
 # A few seconds' work. An app that needs more has each further entry point followed only a short way.
 MAX_THOROUGH_STEPS = 300_000
 MAX_STEPS_IN_A_LATE_RUN = 2_000
 LIBRARY_NAMES = {name for library in LIBRARIES for name in re.findall(r"\w+", library.modules)}
 
 
-def follow(folder: Path, also: Sequence[Path] = ()) -> Program:
+def follow(sources: Sources) -> Program:
     # Each call that is followed takes some forty frames.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 100 * MAX_CALL_DEPTH))
-    return Follower(Sources(folder, also)).follow()
+    return Follower(sources).follow()
 
 
 class Follower:
@@ -95,7 +93,8 @@ class Follower:
         return Program(
             self._sources,
             sorted(library.name for library in self._libraries),
-            one_for_each_label(routes),
+            one_for_each_label([route for route in routes if route.calls]),
+            [route for route in routes if not route.calls],
             calls,
             list(self._models.toolbox.tools.values()),
             list(self._interpreter.library_calls.values()),
@@ -113,7 +112,7 @@ class Follower:
                 yield from controller_routes(self._interpreter, definition)
 
     def _run(self, route: Route) -> list[Route]:
-        """The route as it is once followed, if it reaches a model. A bare server's one handler may give several."""
+        """The route as it is once followed. A bare server's one handler may give several."""
         route.path = normal(route.path)
         with self._entry_point(MAX_STEPS_IN_A_RUN) as run:
             self._handlers.run(route)
@@ -121,8 +120,10 @@ class Follower:
                 if isinstance(served, Opaque) and served.is_model_output:
                     self._models.record(served, getattr(library_of(served.name), "name", "unknown"))
         if not (calls := self._models.calls.get(run)):
-            return []
-        route.calls, route.entered, route.library_calls = calls, run.entered, run.library_calls
+            self._handlers.note_fields(route)
+            return [route]
+        route.calls, route.library_calls = calls, run.library_calls
+        route.entered = list({each.function: each for each in run.entered}.values())
         names = " ".join(call.name for call in (*route.context, *run.library_calls) if call.module)
         route.protocol = next((name for name, sign in PROTOCOLS.items() if sign.search(names)), "")
         routes = by_path(route) if route.framework == BARE else [route]

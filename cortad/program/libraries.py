@@ -87,6 +87,7 @@ LIBRARIES = (
         "llamaindex",
         r"llama_index|llamaindex|@llamaindex/.+",
         calls=r"llm\.a?(stream_)?(chat|complete|predict)",
+        signatures=r"a?(stream_)?chat_with_tools|a?predict_and_call",
         makers=r"as_?\w+[eE]ngine|\w*(Engine|Agent|AgentWorkflow|AgentRunner|Program)|(multiA|a)gent"
         r"|(Azure)?OpenAI(Like)?|Anthropic|Ollama|Gemini|GoogleGenAI|Groq|MistralAI|openai",
         runs=r"a?(stream_)?(chat|query|complete|(structured_)?predict)|run\w*",
@@ -140,6 +141,7 @@ PROTOCOLS: dict[Protocol, re.Pattern[str]] = {
 }
 
 
+@lru_cache(maxsize=10_000)
 def library_of(module: str) -> Library | None:
     """The library that a module, or a dotted name in it, belongs to."""
     found = MODULES.match(module)

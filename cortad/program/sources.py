@@ -24,6 +24,7 @@ NOT_THE_APP = re.compile(
     r"|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
     r"|(^|/)(build|out)/.*\.[cm]?js$|\.(test|spec|stories|mock|min|bundle|d)\.[cm]?[jt]sx?$"
 )
+ASIDE = re.compile(r"(?i)(^|/)(tests?|evals?|evaluat\w+|scripts?|benchmarks?|notebooks?|experiments?)/")
 
 
 @dataclass(eq=False)
@@ -42,7 +43,7 @@ class SourceFile:
 
 
 class Sources:
-    def __init__(self, folder: Path, also: Sequence[Path] = ()) -> None:
+    def __init__(self, folder: Path, also: Sequence[str] = ()) -> None:
         self.name = folder.resolve().name
         self.skipped: list[Skipped] = []
         self.locations: dict[str, Path] = {}
@@ -92,6 +93,11 @@ class Sources:
             reason = error.strerror or "unreadable"
         self.skipped.append(Skipped(path=path, reason=reason))
         return None
+
+
+def is_aside(path: str) -> bool:
+    """Whether a file is one of the developers' own tools, which serves nobody."""
+    return bool(ASIDE.search(path))
 
 
 def nearest(paths: Sequence[str], to: str) -> str | None:

@@ -3,7 +3,6 @@
 The parsers are imported only by the functions that read a folder, since the site needs none of them.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from cortad.program.files import source_files
@@ -13,11 +12,11 @@ from cortad.schema.read import Read
 __all__ = ["read_app", "read_sent", "rules_in", "source_files", "successor"]
 
 
-def read_app(folder: Path, also: Sequence[Path] = ()) -> Read:
-    """What the source in a folder, and in the further folders `also`, says. No code runs, and secrets are masked."""
+def read_app(folder: Path) -> Read:
+    """What a folder's source says, as corrected by its `cortad.toml`. No code runs, and secrets are masked."""
     from cortad.reader.reading import read_folder
 
-    return read_folder(folder, also)
+    return read_folder(folder)
 
 
 def read_sent(folder: Path, text: str, *, endpoint: str, known: Read) -> Read:

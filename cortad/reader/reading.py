@@ -1,15 +1,21 @@
 """Turns what following an app's code found into its read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from cortad.config import Config, load_config
 from cortad.errors import CortadError
-from cortad.program.facts import ModelCall, Program, PromptPart, Route
-from cortad.program.flow.values import Hole, default_text, is_leaf, options_of, walk
+from cortad.program.facts import Program, PromptPart, Route
+from cortad.program.flow.values import default_text, is_leaf, options_of, walk
 from cortad.program.following import follow
+from cortad.program.sources import Sources
+from cortad.program.web.paths import ANY
 from cortad.reader.acting import acting
 from cortad.reader.collecting import collect, masked
+from cortad.reader.unplayed import unplayed
 from cortad.schema.read import Endpoint, Read, Tool
 from cortad.standards.checks import check_standards
 
@@ -20,21 +26,23 @@ TAKES_MODEL_FIRST = re.compile(
 MODEL_NAME = re.compile(r"[\w.:/@-]{2,100}")
 
 
-def read_folder(folder: Path, also: Sequence[Path]) -> Read:
-    for each in (folder, *(folder / extra for extra in also)):
-        if not each.is_dir():
-            raise CortadError(f"{each} is not a folder.")
-    program = follow(folder, also)
+def read_folder(folder: Path) -> Read:
+    if not folder.is_dir():
+        raise CortadError(f"{folder} is not a folder.")
+    config = load_config(folder)
+    program = follow(Sources(folder, config.sources))
+    named = list(_named_endpoints(program, config))
     prompts, rules = collect(_governing(program))
     return Read(
         rules=rules,
         prompts=prompts,
-        endpoints=[_endpoint(route) for route in program.routes],
+        endpoints=[*map(_endpoint, program.routes), *named],
         tools=_tools(program),
         standards=check_standards(program),
         libraries=program.libraries,
         models=_models(program),
-        skipped=sorted(program.sources.skipped, key=lambda each: each.path),
+        skipped=sorted(dict.fromkeys(program.sources.skipped), key=lambda each: each.path),
+        unplayed=[] if named else [masked(sentence) for sentence in unplayed(program)],
     )
 
 
@@ -43,26 +51,19 @@ def _governing(program: Program) -> Iterator[tuple[PromptPart, list[str]]]:
     served = {call for route in program.routes for call in route.calls}
     for route in program.routes:
         for call in route.calls:
-            yield from ((part, [route.label] if call in route.answering else []) for part in call.parts)
+            labels = [route.label] if call in route.answering else []
+            yield from ((part, labels) for part in call.parts)
             yield from ((part, [] if call.is_nested else [route.label]) for tool in call.tools for part in tool.parts)
     for call in program.calls:
         if call not in served:
-            yield from ((part, []) for part in _unserved_parts(call))
+            yield from ((part, []) for part in call.parts if not _is_sample(part))
+            yield from ((part, []) for tool in call.tools for part in tool.parts)
     yield from ((part, []) for part in program.strays)
 
 
-def _unserved_parts(call: ModelCall) -> Iterator[PromptPart]:
+def _is_sample(part: PromptPart) -> bool:
     """A script's one fixed line to its model is a sample question, and no prompt."""
-    for part in call.parts:
-        pieces = part.text.pieces
-        if (
-            part.kind != "user"
-            or len(pieces) > 2
-            or any(isinstance(piece, Hole) for piece in pieces)
-            or "{" in str(part.text)
-        ):
-            yield part
-    yield from (part for tool in call.tools for part in tool.parts)
+    return part.kind == "user" and len(part.text.pieces) <= 2 and "{" not in str(part.text)
 
 
 def _endpoint(route: Route) -> Endpoint:
@@ -76,6 +77,23 @@ def _endpoint(route: Route) -> Endpoint:
         fields=route.fields,
         tools=list(dict.fromkeys(tool.name for call in route.calls for tool in call.tools)),
     )
+
+
+def _named_endpoints(program: Program, config: Config) -> Iterator[Endpoint]:
+    """The routes that the user says reach a model, though they could not be followed to it.
+
+    Where no model call was seen, no tool was either, so there are none: playing them could act on the world.
+    """
+    followed = {route.label for route in program.routes}
+    routes = {(route.method, route.path): route for route in program.other_routes}
+    for label, override in config.endpoints.items() if program.calls else ():
+        method, _, path = label.partition(" ")
+        if not label or label in followed or override.skip:
+            continue
+        if route := routes.get((method, path)) or routes.get((ANY, path)):
+            yield replace(_endpoint(route), method=method)
+        elif not followed:
+            yield Endpoint(method=method, path=path)
 
 
 def _models(program: Program) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from cortad.config import load_config
 from cortad.program.flow.documents import DOCUMENT_SUFFIXES, is_record
 from cortad.program.flow.text import from_lines
 from cortad.program.sources import NOT_THE_APP, SourceFile, Sources
@@ -42,9 +43,10 @@ def with_sent(folder: Path, text: str, endpoint: str, known: Read) -> Read:
     rules = [_governing(rule, endpoint) if rule.key in present else rule for rule in known.rules]
     prompts = [_governing(prompt, endpoint) if prompt.key in owners else prompt for prompt in known.prompts]
     fresh = _unfamiliar(text, known)
-    files = list(_searchable(Sources(folder))) if fresh else []
+    files = list(_searchable(Sources(folder, load_config(folder).sources))) if fresh else []
     # Around a prompt that the source has, the rest was retrieved: it is a rule only if code or a prompt file has it.
-    is_beside_known = any(is_within(prompt.text, squeezed(text)) for prompt in known.prompts if prompt.key in owners)
+    sent = squeezed(text)
+    is_beside_known = any(is_within(prompt.text, sent) for prompt in known.prompts if prompt.key in owners)
     if is_beside_known:
         files = [
             each

@@ -72,7 +72,7 @@ def _view_settings(route: Route) -> list[Site]:
     cls = receiver.cls if isinstance(receiver, Instance) else receiver
     cls = cls if isinstance(cls, Class) else handler and handler.owner
     found = []
-    for each in cls.lineage() if cls else ():
+    for each in cls.lineage if cls else ():
         members = parts(part(each.site, "body"))
         found += [member for member in members if not within(member, FUNCTIONS)]
         found += [outer for outer in parts(decorated(each.site)) if outer.node.type in ("decorator", "argument_list")]
@@ -98,6 +98,10 @@ def shared_code(subject: Subject, route: Route) -> list[Site]:
         paths = [path for name in _NEXT_MIDDLEWARE for path in sources.named(name) if path in sources.code]
         found += [whole(sources.code[path]) for path in paths if route.site.path.startswith(posixpath.dirname(path))]
     return found
+
+
+def all_code(subject: Subject, route: Route) -> list[Site]:
+    return [*own_code(subject, route), *shared_code(subject, route)]
 
 
 def _applies(call: Opaque, site: Site, route: Route) -> bool:

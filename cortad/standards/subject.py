@@ -13,7 +13,7 @@ from cortad.program.flow.values import (
     Opaque,
     Site,
 )
-from cortad.program.sources import SourceFile
+from cortad.program.sources import SourceFile, is_aside
 from cortad.standards.code import Line, decorated, find, part, pattern, text_at, whole
 from cortad.standards.settings import Settings
 
@@ -21,7 +21,6 @@ T = TypeVar("T")
 
 MAX_WAYS = 3
 """Of reaching one call through the same callers, or one prompt. Loops and branches make hundreds that say the same."""
-_ASIDE = r"(?i)(^|/)(tests?|evals?|evaluat\w+|scripts?|benchmarks?|notebooks?|experiments?)/"
 
 Verdict = Literal["met", "missed", "unclear"]
 
@@ -134,11 +133,6 @@ class Subject:
         of_tools = [call for tool in self.tools for call in tool.library_calls]
         of_routes = [call for route in self.routes for call in route.library_calls]
         return list(dict.fromkeys([*self.program.library_calls, *of_routes, *of_tools]))
-
-
-def is_aside(path: str) -> bool:
-    """Whether a file is one of the developers' own tools, which serves nobody."""
-    return bool(pattern(_ASIDE).search(path))
 
 
 def _first_few(items: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cortad.schema.read import Rule, Standard
+from cortad.read_lines import rule_line, rules_heading, standard_line, standards_heading
+from cortad.schema.read import Rule
 from cortad.schema.tools import Section
-from cortad.wording import counted, listed, quoted
+from cortad.wording import counted, listed, named, quoted
 from cortad.writer import plan_sweep
 from cortad_site.tools.calls import Answer, Page
 from runs import phrases
@@ -35,12 +36,13 @@ def overview_lines(revision: Revision) -> list[str]:
     missed = [standard for standard in read.standards if standard.verdict == "missed"]
     lines = [
         "What Cortad read:",
-        _rules_heading(read.rules) + (f" {len(sample)} of them:" if sample else ""),
-        *map(_rule_line, sample),
+        rules_heading(read.rules) + (f" {len(sample)} of them:" if sample else ""),
+        *map(rule_line, sample),
         *(_people_lines(revision) if revision.written_at else []),
-        _named("Endpoints", [endpoint.label for endpoint in read.endpoints]),
-        _standards_heading(read.standards),
-        *map(_standard_line, missed[:SAMPLE_STANDARDS]),
+        named("Endpoints", [endpoint.label for endpoint in read.endpoints]),
+        *(f"  {sentence}" for sentence in read.unplayed),
+        standards_heading(read.standards),
+        *map(standard_line, missed[:SAMPLE_STANDARDS]),
     ]
     if len(missed) > SAMPLE_STANDARDS:
         lines.append(f"  and {len(missed) - SAMPLE_STANDARDS:,} more, call status with show standards")
@@ -58,14 +60,14 @@ def section(name: Section, revision: Revision, run: Run | None, page_number: int
 
 def _rules(revision: Revision, run: Run | None) -> Listing:
     rules = revision.read.rules
-    return Listing([_rules_heading(rules)], [Row(_rule_line(rule), rule) for rule in rules])
+    return Listing([rules_heading(rules)], [Row(rule_line(rule), rule) for rule in rules])
 
 
 def _standards(revision: Revision, run: Run | None) -> Listing:
     order = ["missed", "unclear", "met"]
     standards = sorted(revision.read.standards, key=lambda standard: order.index(standard.verdict))
-    rows = [Row(f"{_standard_line(standard)}: {standard.verdict}", standard) for standard in standards]
-    return Listing([_standards_heading(standards)], rows)
+    rows = [Row(f"{standard_line(standard)}: {standard.verdict}", standard) for standard in standards]
+    return Listing([standards_heading(standards)], rows)
 
 
 def _journeys(revision: Revision, run: Run | None) -> Listing:
@@ -80,17 +82,17 @@ def _journeys(revision: Revision, run: Run | None) -> Listing:
 
 def _endpoints(revision: Revision, run: Run | None) -> Listing:
     states = {state.label: state for state in revision.app.endpoints} if revision.app else {}
+    rules = Counter(label for rule in revision.read.rules for label in rule.endpoints)
     rows = []
     for endpoint in revision.read.endpoints:
         state = states.get(endpoint.label)
-        rules = sum(endpoint.label in rule.endpoints for rule in revision.read.rules)
-        line = f"  {endpoint.label}  {endpoint.file}:{endpoint.line}, {counted(rules, 'rule')}"
+        line = f"  {endpoint.label}  {endpoint.file}:{endpoint.line}, {counted(rules[endpoint.label], 'rule')}"
         if state and state.held_back:
             line += f", {phrases.held_back_phrase(state)}"
         elif state:
             line += f", up to {counted(state.max_turns, 'turn')}" + ("" if state.tapped else ", bypasses the tap")
         rows.append(Row(line, {"method": endpoint.method, "path": endpoint.path, "state": state}))
-    return Listing([_named("Endpoints", [endpoint.label for endpoint in revision.read.endpoints])], rows)
+    return Listing([named("Endpoints", [endpoint.label for endpoint in revision.read.endpoints])], rows)
 
 
 def _trials(revision: Revision, run: Run | None) -> Listing:
@@ -125,14 +127,6 @@ LISTINGS: dict[Section, Callable[[Revision, Run | None], Listing]] = {
 }
 
 
-def _rules_heading(rules: list[Rule]) -> str:
-    return f"Rules in the code: {len(rules):,}, in {counted(len({rule.path for rule in rules}), 'file')}."
-
-
-def _rule_line(rule: Rule) -> str:
-    return f"  {rule.path}:{rule.line}  {quoted(rule.text)}"
-
-
 def _sample(rules: list[Rule]) -> list[Rule]:
     """One from each file, as far as the files go, and those that govern a reply first."""
     seen: Counter[str] = Counter()
@@ -144,27 +138,11 @@ def _sample(rules: list[Rule]) -> list[Rule]:
     return sorted(rules, key=turn)[:SAMPLE_RULES]
 
 
-def _standards_heading(standards: list[Standard]) -> str:
-    count = Counter(standard.verdict for standard in standards)
-    decided = f"{count['met'] + count['missed']:,} decided, {count['met']:,} met, {count['missed']:,} missed"
-    return f"Engineering standards: {decided}."
-
-
-def _standard_line(standard: Standard) -> str:
-    decider = phrases.DECIDERS[standard.decider]
-    by = f"waits for {decider}" if standard.verdict == "unclear" and standard.excerpt else f"decided by {decider}"
-    return f"  {standard.path}:{standard.line}  {standard.title}: {standard.reason.removesuffix('.')} ({by})"
-
-
-def _named(title: str, names: list[str]) -> str:
-    return f"{title} ({len(names):,}): {listed(names, 12) or 'none'}."
-
-
 def _people_lines(revision: Revision) -> list[str]:
     visible = [situation for situation in revision.situations if not situation.held_out]
     return [
-        _named("Journeys", list(dict.fromkeys(situation.journey for situation in visible))),
-        _named("Simulated users", list(dict.fromkeys(situation.user for situation in visible))),
+        named("Journeys", list(dict.fromkeys(situation.journey for situation in visible))),
+        named("Simulated users", list(dict.fromkeys(situation.user for situation in visible))),
     ]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from cortad.program.flow.documents import TEMPLATE_SUFFIXES, Documents, rendered
 from cortad.program.flow.text import concatenate, embedded, fill, substitute
 from cortad.program.flow.values import (
+    MAX_ITEMS,
     NOTHING,
     Closure,
     Hole,
@@ -31,7 +32,6 @@ from cortad.program.syntax import source_of
 Apply = Callable[[Value, list[Value]], Value]
 """Calls a function of the app."""
 
-MAX_ITEMS = 400
 # Last names of functions whose result is, for our purpose, their first argument.
 PASS_THROUGH = frozenset(
     {"dedent", "cleandoc", "indent", "stripIndent", "stripIndents", "outdent", "str", "String", "Template", "_"}

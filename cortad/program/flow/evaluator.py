@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from cortad.program.flow.builtins import MAX_ITEMS, entry, merge, path_of, store, turns
+from cortad.program.flow.builtins import entry, merge, path_of, store, turns
 from cortad.program.flow.objects import SHARED_HOLDERS, Objects
 from cortad.program.flow.text import concatenate, embedded, extends, fill
 from cortad.program.flow.values import (
+    MAX_ITEMS,
     NOTHING,
     Class,
     Closure,
@@ -31,15 +32,14 @@ from cortad.program.flow.values import (
 )
 from cortad.program.syntax import line_of, source_of, tree
 
-# Loops inside loops multiply; past this many passes in one read, each loop makes a single pass.
-MAX_LOOP_PASSES = 50_000
+# Loops inside loops multiply. One that has taken so many steps takes all its remaining items in a single pass.
+MAX_STEPS_IN_A_LOOP = 1_000
 GENERICS = frozenset({"list", "dict", "set", "tuple", "Array"})
 
 
 class Evaluator(Objects):
     def __init__(self) -> None:
         super().__init__()
-        self._passes = 0
         kinds = tree.Expr.__subclasses__()
         self._handlers: dict[type, Callable[[Any, Scope], Value]] = {
             kind: getattr(self, f"_{kind.__name__.lower()}") for kind in kinds
@@ -188,7 +188,7 @@ class Evaluator(Objects):
         left, right = self.evaluate(expr.left, scope), self.evaluate(expr.right, scope)
         kinds = {type(option) for option in (*options_of(left), *options_of(right))}
         if expr.operator == "+" and Items in kinds:
-            return Items(list(dict.fromkeys(elements_of(left) + elements_of(right)))[:MAX_ITEMS])
+            return Items(list(dict.fromkeys(elements_of(left) + elements_of(right))))
         if expr.operator == "+" and Text in kinds:
             return concatenate((*_embed(left, expr.left, scope), *_embed(right, expr.right, scope)))
         if expr.operator == "/" and Text in kinds:
@@ -228,12 +228,17 @@ class Evaluator(Objects):
 
     def _loop(self, expr: tree.Loop, scope: Scope) -> Value:
         passes = turns(self.evaluate(expr.over, scope))
-        self._passes += len(passes) - 1
+        if not scope.loop_depth:
+            scope.hurries_after = min(self.steps + MAX_STEPS_IN_A_LOOP, self.run.last_step)
         results = []
         scope.branch_depth += 1
-        for item in passes if self._passes < MAX_LOOP_PASSES else [join(passes)]:
-            self.bind(expr.target, item, scope)
+        scope.loop_depth += 1
+        while passes:
+            taken = len(passes) if self.steps > scope.hurries_after else 1
+            self.bind(expr.target, join(passes[:taken]), scope)
             results.append(self.evaluate(expr.body, scope))
+            passes = passes[taken:]
+        scope.loop_depth -= 1
         scope.branch_depth -= 1
         return Items(results)
 

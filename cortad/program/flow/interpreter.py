@@ -256,7 +256,7 @@ class Interpreter(Evaluator):
                 return self.enter(callee, arguments, keywords, site)
             case Class():
                 instance = self.construct(callee, arguments, keywords, site)
-                for base in callee.library_bases()[:1]:
+                for base in callee.library_bases[:1]:
                     if result := self._observe(Opaque(base.name, base.module, instance, arguments, keywords, site)):
                         return result
                 return instance

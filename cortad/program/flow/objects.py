@@ -37,8 +37,12 @@ MAX_STEPS_IN_A_RUN = 120_000
 MAX_STEPS_IN_A_SHORT_RUN = 20_000
 # A function that gave nothing known so many times, such as a logger, is not run again for the same entry point.
 MAX_FRUITLESS_RUNS = 3
+# Nor is one that has taken so many steps in all without calling a model, giving a prompt or taking a function.
+MAX_BARREN_STEPS = 1_500
 # Longer than a log line.
 MIN_PROMPT_CHARACTERS = 120
+# A prompt is an argument, or is in the first few messages of one.
+MAX_VALUES_TO_A_PROMPT = 50
 MAX_SUBCLASSES = 16
 CONSTRUCTORS = ("__init__", "constructor")
 SHARED_HOLDERS = frozenset(
@@ -55,6 +59,7 @@ class Run:
     last_step: float = inf
     """The count of evaluated expressions past which it enters no more functions."""
     fruitless: Counter[tuple[tree.Function, Value | None]] = field(default_factory=Counter)
+    barren_steps: Counter[tree.Function] = field(default_factory=Counter)
     stack: list[Frame] = field(default_factory=list)
     entered: list[Closure] = field(default_factory=list)
     counts: Counter[tree.Function] = field(default_factory=Counter)
@@ -96,6 +101,7 @@ class Objects(ABC):
         is_worn = (
             run.counts[function] >= MAX_RUNS_OF_A_FUNCTION
             or run.fruitless[function, closure.receiver] >= MAX_FRUITLESS_RUNS
+            or run.barren_steps[function] >= MAX_BARREN_STEPS
         )
         if (
             len(run.stack) >= MAX_CALL_DEPTH
@@ -107,7 +113,7 @@ class Objects(ABC):
         run.counts[function] += 1
         run.entered.append(closure)
         self.ever_run.add(function)
-        scope, model_calls = Scope(closure.scope.file, closure.scope), self.model_calls
+        scope, steps, model_calls = Scope(closure.scope.file, closure.scope), self.steps, self.model_calls
         run.stack.append(Frame(closure, site))
         try:
             self._bind_parameters(closure, list(arguments), dict(keywords), scope)
@@ -118,13 +124,11 @@ class Objects(ABC):
         if scope.yielded:
             # A context manager or a dependency hands over the one thing that it yields.
             result = join(scope.yielded) if closure.decorators else Items(scope.yielded)
-        if (
-            run.stack
-            and self.model_calls == model_calls
-            and _takes_no_object(arguments, keywords)
-            and all(map(_says_nothing, options_of(result)))
-        ):
-            run.fruitless[function, closure.receiver] += 1
+        if run.stack and self.model_calls == model_calls:
+            if not _carry_a_prompt([result]) and not any(isinstance(each, Closure | Class) for each in arguments):
+                run.barren_steps[function] += self.steps - steps
+            if _takes_no_object(arguments, keywords) and all(map(_says_nothing, options_of(result))):
+                run.fruitless[function, closure.receiver] += 1
         run.results[function] = result if result != NOTHING else Opaque(function.name)
         return run.results[function]
 
@@ -176,7 +180,7 @@ class Objects(ABC):
             if isinstance(option, Class) and _has_behaviour(option):
                 if option not in self._stand_ins:
                     self._stand_ins[option] = NOTHING
-                    classes = list(_descendants(option))[:MAX_SUBCLASSES]
+                    classes = dict.fromkeys(islice(_descendants(option), MAX_SUBCLASSES))
                     self._stand_ins[option] = join(self.construct(cls, [], {}) for cls in classes)
                 found.append(self._stand_ins[option])
             elif isinstance(option, Opaque) and option.step in ("Optional", "Annotated", "Union"):
@@ -193,7 +197,7 @@ class Objects(ABC):
         if isinstance(initializer, Closure):
             self.enter(replace(initializer, receiver=instance), arguments, keywords, site)
         else:
-            fields = [name for ancestor in reversed(list(cls.lineage())) for name in ancestor.annotations]
+            fields = [name for ancestor in reversed(cls.lineage) for name in ancestor.annotations]
             instance.attributes = dict(zip(fields, arguments, strict=False)) | keywords
         if isinstance(finisher := cls.member("__post_init__"), Closure):
             self.enter(replace(finisher, receiver=instance), [], {}, site)
@@ -237,7 +241,7 @@ class Objects(ABC):
             return join([own, declared]) if is_unknown(own) else own
         if declared and declared != NOTHING:
             return self._bound(declared, instance)
-        for cls in instance.cls.lineage():
+        for cls in instance.cls.lineage:
             if name in cls.annotations and (typed := self.stand_in(self.evaluate(cls.annotations[name], cls.scope))):
                 return typed
         if "**" in instance.attributes:
@@ -273,7 +277,7 @@ def closures_in(*values: Value) -> list[Closure]:
 
 def _inherited(cls: Class, receiver: Value, name: str) -> Opaque:
     """A member that the app's class does not define, and so may have from a library's."""
-    base = next(iter(cls.library_bases()), Opaque())
+    base = next(iter(cls.library_bases), Opaque())
     return Opaque(f"{base.name}.{name}", base.module, receiver)
 
 
@@ -282,7 +286,7 @@ def is_unknown(value: Value) -> bool:
 
 
 def _carry_a_prompt(values: list[Value]) -> bool:
-    near = islice(walk(*values, stop=is_leaf), 50)
+    near = islice(walk(*values, stop=is_leaf), MAX_VALUES_TO_A_PROMPT)
     return any(isinstance(each, Text) and len(str(each)) >= MIN_PROMPT_CHARACTERS for each in near)
 
 
@@ -296,7 +300,7 @@ def _takes_no_object(arguments: list[Value], keywords: dict[str, Value]) -> bool
 
 
 def _has_behaviour(cls: Class) -> bool:
-    return any(each.members for each in (*cls.lineage(), *cls.subclasses))
+    return any(each.members for each in (*cls.lineage, *cls.subclasses))
 
 
 def _descendants(cls: Class) -> Iterator[Class]:

@@ -60,7 +60,7 @@ class Runtime:
 
     def _marked_methods(self, instance: Instance) -> Value:
         """Whoever searches an object's members is after those that a decorator has marked as tools."""
-        members = {name: member for cls in instance.cls.lineage() for name, member in cls.members.items()}
+        members = {name: member for cls in instance.cls.lineage for name, member in cls.members.items()}
         methods = {name: member for name, member in members.items() if isinstance(member, Closure)}
         marked = [
             name for name, each in methods.items() if any("tool" in mark.step.lower() for mark in each.decorators)

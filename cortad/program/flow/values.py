@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -15,6 +16,8 @@ from cortad.program.syntax import line_of, tree
 # Enough for a table of prompts by language or persona, while keeping each step's cost bounded.
 MAX_OPTIONS = 64
 MAX_UNKNOWN_OPTIONS = 4
+# More than any list of messages or tools has. A longer list is data, or one that doubles.
+MAX_ITEMS = 400
 
 
 class Site(NamedTuple):
@@ -31,7 +34,7 @@ class Site(NamedTuple):
 
 
 class Value:
-    def parts(self) -> Iterable[Value]:
+    def parts(self) -> Sequence[Value]:
         """The values that this one holds or was made from."""
         return ()
 
@@ -68,8 +71,8 @@ Piece = Words | Hole
 class Text(Value):
     pieces: tuple[Piece, ...]
 
-    def parts(self) -> Iterable[Value]:
-        return (piece.value for piece in self.pieces if isinstance(piece, Hole))
+    def parts(self) -> Sequence[Value]:
+        return [piece.value for piece in self.pieces if isinstance(piece, Hole)]
 
     def __str__(self) -> str:
         return self._written
@@ -86,7 +89,10 @@ class Text(Value):
 class Items(Value):
     items: list[Value]
 
-    def parts(self) -> Iterable[Value]:
+    def __post_init__(self) -> None:
+        self.items = self.items[:MAX_ITEMS]
+
+    def parts(self) -> Sequence[Value]:
         return self.items
 
 
@@ -100,7 +106,7 @@ class Table(Value):
     merged: list[Value] = field(default_factory=list)
     """Tables that were spread into it, but whose entries are not known."""
 
-    def parts(self) -> Iterable[Value]:
+    def parts(self) -> Sequence[Value]:
         return (*self.entries.values(), *self.others, *self.merged)
 
 
@@ -110,7 +116,7 @@ class Options(Value):
 
     options: tuple[Value, ...]
 
-    def parts(self) -> Iterable[Value]:
+    def parts(self) -> Sequence[Value]:
         return self.options
 
 
@@ -128,6 +134,9 @@ class Scope(Value):
     yielded: list[Value] = field(default_factory=list)
     arguments: set[str] = field(default_factory=set)
     branch_depth: int = 0
+    loop_depth: int = 0
+    hurries_after: float = 0
+    """The count of steps past which the loops that are running make one last pass."""
 
     def holder(self, name: str) -> Scope | None:
         scope: Scope | None = self
@@ -146,7 +155,7 @@ class Closure(Value):
     preset: Opaque | None = None
     """The call to `partial` that gave it some of its arguments."""
 
-    @property
+    @cached_property
     def site(self) -> Site:
         return Site(self.scope.file, self.function.node)
 
@@ -168,22 +177,25 @@ class Class(Value):
     annotations: dict[str, tree.Expr] = field(default_factory=dict)
     decorators: list[Opaque] = field(default_factory=list)
     subclasses: list[Class] = field(default_factory=list)
+    lineage: list[Class] = field(init=False)
+    """Itself, then each of the app's classes that it inherits from."""
+    library_bases: list[Opaque] = field(init=False)
+
+    def __post_init__(self) -> None:
+        ancestors = (cls for base in self.bases if isinstance(base, Class) for cls in base.lineage)
+        # A base that several share comes after all of them, as in Python's own order.
+        self.lineage = [self, *reversed(dict.fromkeys(reversed(list(ancestors))))][:MAX_OPTIONS]
+        self.library_bases = [base for cls in self.lineage for base in cls.bases if isinstance(base, Opaque)]
 
     @property
     def site(self) -> Site:
         return Site(self.scope.file, self.definition.node)
 
-    def lineage(self) -> Iterator[Class]:
-        yield self
-        for base in self.bases:
-            if isinstance(base, Class):
-                yield from base.lineage()
-
-    def library_bases(self) -> list[Opaque]:
-        return [base for cls in self.lineage() for base in cls.bases if isinstance(base, Opaque)]
-
     def member(self, name: str) -> Value | None:
-        return next((cls.members[name] for cls in self.lineage() if name in cls.members), None)
+        for cls in self.lineage:
+            if name in cls.members:
+                return cls.members[name]
+        return None
 
 
 @dataclass(eq=False)
@@ -191,8 +203,8 @@ class Instance(Value):
     cls: Class
     attributes: dict[str, Value] = field(default_factory=dict)
 
-    def parts(self) -> Iterable[Value]:
-        return self.attributes.values()
+    def parts(self) -> Sequence[Value]:
+        return list(self.attributes.values())
 
 
 @dataclass(eq=False)
@@ -217,10 +229,11 @@ class Opaque(Value):
     """The app's functions that it was called in, outermost first."""
     is_set_up: bool = False
     """Whether it is something that a model library made: a client, a prompt, an agent, a graph."""
+    step: str = field(init=False)
+    """The last of its dotted names."""
 
-    @property
-    def step(self) -> str:
-        return self.name.rpartition(".")[2]
+    def __post_init__(self) -> None:
+        self.step = self.name.rpartition(".")[2]
 
     @property
     def receiver(self) -> Value | None:
@@ -231,8 +244,9 @@ class Opaque(Value):
     def given(self) -> list[Value]:
         return [*self.arguments, *self.keywords.values()]
 
-    def parts(self) -> Iterable[Value]:
-        return (*filter(None, [self.parent]), *self.given, *self.stored.values(), *self.held)
+    def parts(self) -> Sequence[Value]:
+        own = (*self.arguments, *self.keywords.values(), *self.stored.values(), *self.held)
+        return (self.parent, *own) if self.parent else own
 
     def child(self, name: str) -> Value:
         """Its attribute, or with no name one of its items."""
@@ -270,9 +284,9 @@ def join(values: Iterable[Value | None]) -> Value:
     given = [value for value in values if value is not None and value is not NOTHING]
     if len(given) <= 1:
         return given[0] if given else NOTHING
-    options = list(dict.fromkeys(option for value in given for option in options_of(value)))
-    if len(options) == 1:
-        return options[0]
+    options = list(dict.fromkeys(chain.from_iterable(map(options_of, given))))
+    if len(options) <= MAX_UNKNOWN_OPTIONS:
+        return Options(tuple(options)) if options[1:] else options[0]
     unknown = [each for each in options if type(each) is Opaque and not each.is_model_output and not each.is_set_up]
     if len(unknown) > MAX_UNKNOWN_OPTIONS:
         surplus = set(sorted(unknown, key=lambda each: not each.module)[MAX_UNKNOWN_OPTIONS:])
@@ -316,11 +330,11 @@ def is_leaf(value: Value) -> bool:
 
 def walk(*values: Value, stop: Callable[[Value], bool] = lambda _: False) -> Iterator[Value]:
     """The values and all that they were made from, but not what a model's output or a `stop` was made from."""
-    pending, seen = list(reversed(values)), {}
+    pending, seen = list(reversed(values)), set()
     while pending:
         value = pending.pop()
-        if id(value) not in seen:
-            seen[id(value)] = value
+        if value not in seen:
+            seen.add(value)
             yield value
-            if not (isinstance(value, Opaque) and value.is_model_output) and not stop(value):
-                pending.extend(reversed(list(value.parts())))
+            if not stop(value) and not (isinstance(value, Opaque) and value.is_model_output):
+                pending.extend(reversed(value.parts()))

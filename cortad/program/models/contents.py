@@ -11,6 +11,7 @@ from cortad.program.flow.text import alternatives, is_prose
 from cortad.program.flow.values import (
     Class,
     Closure,
+    Constant,
     Hole,
     Instance,
     Items,
@@ -64,7 +65,7 @@ class Contents:
 
     def _visit(self, value: Value, use: Use, doubtful: bool = False) -> None:
         """A value is doubtful once it has passed through a library that may do anything with it."""
-        if use == "nothing" or (id(value), use, doubtful) in self._seen or isinstance(value, Input):
+        if use == "nothing" or isinstance(value, Constant | Input) or (id(value), use, doubtful) in self._seen:
             return
         self._seen[id(value), use, doubtful] = value
         if use == "tools":
@@ -88,7 +89,7 @@ class Contents:
             case Table():
                 self._visit_entries(value.entries, use, doubtful)
                 self._visit(Items([*value.others, *value.merged]), use, doubtful)
-            case Instance() if value.cls.library_bases() or "content" in value.attributes:
+            case Instance() if value.cls.library_bases or "content" in value.attributes:
                 self._visit_entries(value.attributes, use, doubtful)
             case Closure() if not doubtful:
                 self._function(value, use)
@@ -102,7 +103,7 @@ class Contents:
             self._visit(option, use, doubtful)
 
     def _visit_entries(self, entries: Mapping[str, Value], use: Use, doubtful: bool = False) -> None:
-        role = role_of(entries)
+        role = role_of(entries) if entries else None
         for key, value in list(entries.items()):
             named = kind_of_key(key)
             if doubtful and named in ("schema", "tools"):
@@ -192,7 +193,7 @@ def _is_helper(value: Value) -> bool:
 
 
 def _is_schema(cls: Class) -> bool:
-    return any(base.step == "Signature" for base in cls.library_bases())
+    return any(base.step == "Signature" for base in cls.library_bases)
 
 
 def _by_role(text: Text, use: Use) -> list[PromptPart]:

@@ -69,7 +69,7 @@ class ModelObserver:
             self._repeated.pop().gather_later_messages()
 
     def _hand_over(self, instance: Instance, call: Opaque) -> Value:
-        names = [name for cls in instance.cls.lineage() for name in cls.members if not name.startswith("_")]
+        names = [name for cls in instance.cls.lineage for name in cls.members if not name.startswith("_")]
         methods = [self._interpreter.member(instance, name) for name in names]
         results = [self._interpreter.enter(each, [], {}, call.site) for each in methods if isinstance(each, Closure)]
         return Opaque(call.name, call.module, join(results))

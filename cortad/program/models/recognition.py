@@ -68,7 +68,7 @@ def _library_run(call: Opaque) -> Library | None:
         return None
     made_from = walk(subject, stop=lambda each: isinstance(each, Text | Instance) and each is not subject)
     for value in islice(made_from, MAX_VALUES_TO_A_MAKER):
-        made = value.cls.library_bases() if isinstance(value, Instance) and value is subject else [value]
+        made = value.cls.library_bases if isinstance(value, Instance) and value is subject else [value]
         for maker in made:
             library = library_of(maker.name) if isinstance(maker, Opaque) and maker.module else None
             if (

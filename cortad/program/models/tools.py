@@ -205,7 +205,7 @@ def descriptions_in(interpreter: Interpreter, schema: Value, with_doc: bool = Tr
                 pending += [*((described, each) for each in value.arguments), *value.keywords.items()]
                 pending += [("", value.parent)] if value.parent else []
             case Class():
-                doc, hints = value.definition.doc, [e for cls in value.lineage() for e in cls.annotations.values()]
+                doc, hints = value.definition.doc, [e for cls in value.lineage for e in cls.annotations.values()]
                 pending += [("description", interpreter.evaluate(doc, value.scope))] if doc else []
                 pending += [("", interpreter.evaluate(hint, value.scope)) for hint in hints]
                 pending += [("", each) for each in value.members.values() if isinstance(each, Opaque)]

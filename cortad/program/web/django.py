@@ -78,7 +78,7 @@ class UrlPatterns:
                 for target in self._targets(view) if view.step == "include" else [view]:
                     yield from self._under(target, path, context)
             elif call.site:
-                for method, _, handlers in views_of(self._interpreter, [view], [ANY]):
+                for method, handlers in views_of(self._interpreter, [view], [ANY]):
                     yield Route(method, path, call.site, "django", handlers, context)
 
     def _viewsets(self, urls: Opaque, prefix: str, context: list[Opaque]) -> Iterator[Route]:
@@ -92,7 +92,7 @@ class UrlPatterns:
             base = prefix + default_text(given[0])
             detail = f"{base}/{{{default_text(cls.member('lookup_field')) or 'pk'}}}"
             instance = self._interpreter.construct(cls, [], {})
-            for name in dict.fromkeys(name for ancestor in cls.lineage() for name in ancestor.members):
+            for name in dict.fromkeys(name for ancestor in cls.lineage for name in ancestor.members):
                 if not isinstance(view := self._interpreter.member(instance, name), Closure):
                     continue
                 if action := view.decorator("action"):

@@ -35,7 +35,7 @@ def file_routes(interpreter: Interpreter, module: Scope) -> Iterator[Route]:
     for name, declared in exports.items():
         for handler in options_of(interpreter.exported(module, name)):
             is_unknown = isinstance(handler, Opaque) and not handler.site
-            for method, _, handlers in () if is_unknown else views_of(interpreter, [handler], [declared]):
+            for method, handlers in () if is_unknown else views_of(interpreter, [handler], [declared]):
                 site = getattr(handlers[-1], "site", None) or Site(module.file, module.file.root)
                 yield Route(method, path, site, framework, handlers)
 

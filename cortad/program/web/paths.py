@@ -6,6 +6,8 @@ VERBS = ("get", "post", "put", "patch", "delete")
 ANY = "ANY"
 """The method of a route that names none, until its handler shows which it expects."""
 
+LIKELY_PATH = re.compile(r"(?i)chat|ask|messag|complet|generat|agent|assist|query|stream|\bai\b")
+"""That of a route which may well lead to a model."""
 PARAMETER = re.compile(
     r"\(\?P<(\w+)>(?:[^()]|\([^()]*\))*\)|<(?:[^<>:]+:)?(\w+)>|\{(\w+)(?::[^}]*)?\}|\[{1,2}(?:\.{3})?(\w+)\]{1,2}"
     r"|(?<=/):(\w+)(?:\([^)]*\)|\{[^}]*\})?[?*+]?"

@@ -98,7 +98,7 @@ class Routers:
 
     def _router(self, value: Opaque | Instance) -> Router:
         subclassed = value if isinstance(value, Instance) else list(value.chain())[-1].parent
-        if isinstance(subclassed, Instance) and subclassed.cls.library_bases():
+        if isinstance(subclassed, Instance) and subclassed.cls.library_bases:
             return self._routers.setdefault(subclassed, Router(Opaque(keywords=subclassed.attributes)))
         assert isinstance(value, Opaque)
         links = [link for link in value.chain() if link.site or not link.parent]
@@ -130,10 +130,8 @@ class Routers:
             return False
         framework = FRAMEWORKS.match(call.module)
         for path in _paths_in(paths[0] if paths else None):
-            for method, tail, served in views_of(self._interpreter, handlers, methods):
-                route = Route(
-                    method, joined(base, path, tail), call.site, framework[1] if framework else "", served, [call]
-                )
+            for method, served in views_of(self._interpreter, handlers, methods):
+                route = Route(method, joined(base, path), call.site, framework[1] if framework else "", served, [call])
                 self._owner(call).routes.append(route)
         return True
 
@@ -206,7 +204,7 @@ def _is_of_framework(call: Opaque) -> bool:
 
 
 def _is_router(value: Value | None) -> TypeGuard[Opaque | Instance]:
-    return isinstance(value, Opaque) or (isinstance(value, Instance) and bool(value.cls.library_bases()))
+    return isinstance(value, Opaque) or (isinstance(value, Instance) and bool(value.cls.library_bases))
 
 
 def _is_path(value: Value | None) -> bool:

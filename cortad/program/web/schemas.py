@@ -80,10 +80,10 @@ class Schemas:
         return shape
 
     def _class(self, shape: Shape, cls: Class, depth: int) -> None:
-        if any(base.step.endswith(("Enum", "Choices")) for base in cls.library_bases()):
+        if any(base.step.endswith(("Enum", "Choices")) for base in cls.library_bases):
             shape.type, shape.choices = "string", list(filter(None, map(text_of, cls.members.values())))
             return
-        for ancestor in reversed(list(cls.lineage())):
+        for ancestor in reversed(cls.lineage):
             declared = [n for n, each in ancestor.members.items() if isinstance(each, Opaque) and each.site]
             for name in dict.fromkeys([*ancestor.annotations, *declared]):
                 hint, default = ancestor.annotations.get(name), ancestor.members.get(name)

@@ -30,7 +30,7 @@ def server_routes(interpreter: Interpreter) -> Iterator[Route]:
                 yield Route(ANY, "/", call.site, BARE, [handler], [call])
             yield from _listed(interpreter, call.options().get("routes"), call, call.site)
     for cls in list(interpreter.definitions.values()):
-        if isinstance(cls, Class) and any(base.step.endswith("HTTPRequestHandler") for base in cls.library_bases()):
+        if isinstance(cls, Class) and any(base.step.endswith("HTTPRequestHandler") for base in cls.library_bases):
             instance = interpreter.construct(cls, [], {})
             for verb in map(str.upper, VERBS):
                 if isinstance(method := interpreter.member(instance, f"do_{verb}"), Closure):
@@ -55,7 +55,7 @@ def _listed(interpreter: Interpreter, routes: Value | None, call: Opaque, site: 
     """Bun's `routes: {"/chat": {POST: handler}}`."""
     for path, value in routes.entries.items() if isinstance(routes, Table) else ():
         for verb, handler in value.entries.items() if isinstance(value, Table) else [(ANY, value)]:
-            for method, _, handlers in views_of(interpreter, [handler], [verb]):
+            for method, handlers in views_of(interpreter, [handler], [verb]):
                 yield Route(method, path, site, "bun", handlers, [call])
 
 

@@ -16,8 +16,8 @@ VIEW_METHODS = {
 }
 REQUIRES = {"require_POST": "POST", "require_GET": "GET", "require_safe": "GET"}
 
-View = tuple[str, str, list[Value]]
-"""A method, what to add to the path, and the handlers."""
+View = tuple[str, list[Value]]
+"""A method and its handlers."""
 
 
 def views_of(interpreter: Interpreter, handlers: list[Value], methods: list[str]) -> Iterator[View]:
@@ -31,13 +31,13 @@ def views_of(interpreter: Interpreter, handlers: list[Value], methods: list[str]
         )
         for name, method in (actions or VIEW_METHODS).items():
             if isinstance(view := interpreter.member(instance, name), Closure):
-                yield method, "", [*before, view]
+                yield method, [*before, view]
         return
     if methods == [ANY] and isinstance(last, Closure):
         methods = declared_methods(last) or methods
     for method in methods:
         if method not in ("OPTIONS", "HEAD"):
-            yield method, "", [*before, last]
+            yield method, [*before, last]
 
 
 def declared_methods(view: Closure) -> list[str]:

@@ -3,7 +3,7 @@
 from cortad.program.facts import Route
 from cortad.program.flow.values import Site
 from cortad.standards.code import CALLS, Line, code_of, find, matches, part, parts, pattern, whole, within
-from cortad.standards.guards import django_setting, own_code, shared_code
+from cortad.standards.guards import all_code, django_setting, own_code, shared_code
 from cortad.standards.subject import Results, Subject, met, missed, place_of, unclear
 
 _NEEDS_LOGIN = (
@@ -79,7 +79,7 @@ def _django_defaults(subject: Subject, route: Route, name: str) -> list[Site]:
 def rate_limit(subject: Subject) -> Results:
     for_all = subject.find_anywhere(_LIMITS_ALL, "_limits", "@fastify/rate-limit", "ThrottlerGuard")
     for route in subject.routes:
-        code = [*own_code(subject, route), *shared_code(subject, route)]
+        code = all_code(subject, route)
         defaults = _django_defaults(subject, route, "DEFAULT_THROTTLE_CLASSES")
         if for_all or find(_LIMITS, *code) or find(r"(?i)throttle|rate_?limit", *defaults) or _refuses_excess(code):
             yield met(place_of(route), f"{route.label} has a rate limit")

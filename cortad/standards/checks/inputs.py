@@ -19,7 +19,7 @@ from cortad.program.flow.values import (
 from cortad.program.web.inputs import Input
 from cortad.schema.read import RequestField
 from cortad.standards.code import find, pattern, whole
-from cortad.standards.guards import own_code, shared_code
+from cortad.standards.guards import all_code
 from cortad.standards.subject import Results, Subject, met, missed, place_of, unclear
 from cortad.standards.values import contents, is_free_text, is_input, message_fields
 
@@ -47,7 +47,7 @@ def validation(subject: Subject) -> Results:
         used = [field for field in route.fields if field.reaches_model and field.place in ("json", "form")]
         if not any(is_free_text(field.name) for field in used) and not route.is_validated:
             continue
-        code = _serving(subject, route)
+        code = all_code(subject, route)
         if route.is_validated or route.protocol in ("chatkit", "ag-ui", "langserve") or find(_SCHEMAS, *code):
             yield met(place_of(route), f"a schema checks the body of {route.label}")
         elif any(find(_CHECKS_TYPES, each) and find(_REFUSES, each) for each in code):
@@ -63,7 +63,7 @@ def length(subject: Subject) -> Results:
         fields = message_fields(route)
         if not fields:
             continue
-        code = _serving(subject, route)
+        code = all_code(subject, route)
         if any(field.max_length for field in fields) or _measures(fields, code):
             yield met(place_of(route), f"{route.label} limits the length of a message")
         elif _may_be_capped(route, code):
@@ -85,11 +85,11 @@ def _may_be_capped(route: Route, code: list[Site]) -> bool:
 
 def system_messages(subject: Subject) -> Results:
     for route in subject.routes:
+        code = all_code(subject, route)
         for call in route.answering:
             given = [setting.value for setting in subject.settings(call).named("messages|input")]
             if not any(map(_has_clients_roles, _messages_in(*given))):
                 continue
-            code = _serving(subject, route)
             choices = [field.choices for field in route.fields if field.name.endswith("role")]
             is_listed = bool(choices) and all(each and "system" not in each for each in choices)
             if is_listed or find(_KEEPS_ROLES, *code) or _refuses_system(subject, call):
@@ -133,7 +133,8 @@ def _has_no_system_role(call: ModelCall) -> bool:
 
 def model_choice(subject: Subject) -> Results:
     for route in subject.routes:
-        for call in route.calls:
+        code = all_code(subject, route)
+        for call in route.calls if any("model" in field.name.lower() for field in route.fields) else ():
             chosen = [
                 value
                 for setting in subject.settings(call).named("model(name|id)?")
@@ -144,7 +145,7 @@ def model_choice(subject: Subject) -> Results:
                 continue
             name = chosen[0].field.rpartition(".")[2]
             if any(field.choices and field.name == chosen[0].field for field in route.fields) or _is_looked_up(
-                name, _serving(subject, route)
+                name, code
             ):
                 yield met(call.site, f"the client's `{name}` is checked against a list")
             else:
@@ -160,7 +161,3 @@ def _is_looked_up(name: str, code: list[Site]) -> bool:
             *code,
         )
     )
-
-
-def _serving(subject: Subject, route: Route) -> list[Site]:
-    return [*own_code(subject, route), *shared_code(subject, route)]

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from cortad.program.facts import ModelCall, Route
 from cortad.program.flow.text import word_count
 from cortad.program.flow.values import Constant, Opaque, Site, Text, Value, default_text, options_of
+from cortad.program.sources import is_aside
 from cortad.program.web.inputs import Input
 from cortad.standards.code import around, catches_of, enclosing, find, is_guarded, matches, pattern
 from cortad.standards.guards import own_code
-from cortad.standards.subject import Results, Subject, is_aside, met, missed, place_of, unclear
+from cortad.standards.subject import Results, Subject, met, missed, place_of, unclear
 from cortad.standards.values import contents, is_output, message_fields, words_of
 
 MIN_ECHOED_WORDS = 5

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cortad.program.sources import SourceFile
+from cortad.program.sources import SourceFile, is_aside
 from cortad.standards.code import Line, find, pattern, whole
 from cortad.standards.sdks import PACKAGES
-from cortad.standards.subject import Results, Subject, is_aside, met, missed
+from cortad.standards.subject import Results, Subject, met, missed
 
 _KEY_STARTS = ("sk-", "gsk_", "hf_", "xai-", "pplx-", "nvapi-", "AIza")
 _KEY = re.compile(rf"(?<![\w-])(?:{'|'.join(_KEY_STARTS)})(?=[\w-]{{0,80}}\d)(?=[\w-]{{0,80}}[a-z])[\w-]{{30,}}")

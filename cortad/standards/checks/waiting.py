@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from cortad.program.facts import ModelCall, OfferedTool
 from cortad.program.flow.text import word_count
 from cortad.program.flow.values import Site, Words
+from cortad.program.web.paths import parameters_of
 from cortad.standards.code import Line, catches_of, decorated, enclosing, find, heading, last_line, pattern
 from cortad.standards.excerpts import write_excerpt
 from cortad.standards.subject import Place, Result, Results, Subject, place_of, sites_of, way_to
@@ -54,7 +55,7 @@ def _near(place: Place) -> Iterator[Line]:
 
 def thread_ownership(subject: Subject) -> Results:
     for route in subject.routes:
-        names = [field.name for field in route.fields] + re.findall(r"\{(\w+)\}", route.path)
+        names = [field.name for field in route.fields] + parameters_of(route.path)
         ids = [name for name in names if pattern(_THREAD_ID).fullmatch(name) and "[]" not in name]
         helpers = [each for each in route.entered if pattern(_THREAD_CODE).search(each.function.name)]
         named = [name for name in ids if name.rpartition(".")[2] not in ("id", "pk")]
@@ -121,11 +122,10 @@ def guardrails(subject: Subject) -> Results:
         marks = [guard.function.name, *(each.step for each in guard.decorators)]
         if not any(map(pattern(_GUARDS).search, marks)) or pattern(_KEEPS_BOOKS).match(marks[0]):
             continue
-        callers = [site for call in subject.calls for site in way_to(call) if find(rf"\b{marks[0]}\(", site)]
+        called = rf"\b{re.escape(marks[0])}\("
+        callers = [site for call in subject.calls for site in way_to(call) if find(called, site)]
         handling = [catch for site in callers for catch in catches_of(site)]
-        uses = [
-            line for route in subject.routes if route.handler and (line := find(rf"\b{marks[0]}\(", route.handler.site))
-        ]
+        uses = [line for route in subject.routes if route.handler and (line := find(called, route.handler.site))]
         lines = [*_lines([decorated(guard.site), *handling]), *(each for use in uses for each in _near(use))]
         yield _waits(subject, guard.site, f"{marks[0]} is a guardrail", lines)
 

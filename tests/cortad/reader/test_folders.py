@@ -130,9 +130,9 @@ def test_a_monorepo_is_followed_across_its_packages_and_into_further_folders(tmp
         "prompts/package.json": '{"name": "@shop/prompts"}',
         "prompts/src/index.ts": f"export const system = '{RULE}';",
     }
-    write(tmp_path, files)
+    write(tmp_path, files | {"web/cortad.toml": 'sources = ["../prompts"]'})
     assert places(read_app(tmp_path)) == {RULE: "prompts/src/index.ts:1"}
-    assert places(read_app(tmp_path / "web", also=[tmp_path / "prompts"])) == {RULE: "../prompts/src/index.ts:1"}
+    assert places(read_app(tmp_path / "web")) == {RULE: "../prompts/src/index.ts:1"}
 
 
 def test_the_command_lists_rules_and_endpoints(tmp_path):

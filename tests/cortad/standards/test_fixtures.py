@@ -21,6 +21,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortad.program.following import follow
+from cortad.program.sources import Sources
 from cortad.standards.catalogue import STANDARDS
 from cortad.standards.checks import CHECK_FAILED, CHECKS, check_standards
 
@@ -95,7 +96,7 @@ def program_of(folder, files, encode=str.encode):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         # A package.json has no comments.
         (folder / path).write_bytes(encode(re.sub(r" // <- \w+", "", text) if path.endswith(".json") else text))
-    return follow(folder)
+    return follow(Sources(folder))
 
 
 def standards_of(folder, files, encode=str.encode):
@@ -147,7 +148,7 @@ def test_an_excerpt_and_a_reason_hold_no_secret(tmp_path):
 def test_an_app_that_calls_no_model_has_no_standards(tmp_path):
     (tmp_path / "app.py").write_text("from flask import Flask\nfrom flask_cors import CORS\nCORS(Flask(__name__))\n")
 
-    assert check_standards(follow(tmp_path)) == []
+    assert check_standards(follow(Sources(tmp_path))) == []
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
