@@ -21,8 +21,9 @@ API_PREFIXES = ("/api/", "/v1/", "/mcp")
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
-        return _bare_error(request, 413, "Too large", f"A request may hold up to {limit} MiB.")
-    return _bare_error(request, 400, "Bad request", "The request is malformed, or its host is not CORTAD_SITE_URL's.")
+        return bare_error(request.path, 413, "Too large", f"A form's fields may hold up to {limit} MiB.")
+    text = "The request is malformed, or its host is not CORTAD_SITE_URL's."
+    return bare_error(request.path, 400, "Bad request", text)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -38,18 +39,18 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _bare_error(request, 500, "Something broke", "The fault is on Cortad's side, and is in the site's log.")
+    return bare_error(request.path, 500, "Something broke", "The fault is on Cortad's side, and is in the site's log.")
 
 
 def _error(request: HttpRequest, code: int, title: str, text: str) -> HttpResponse:
     if request.path.startswith(API_PREFIXES):
-        return _bare_error(request, code, title, text)
+        return bare_error(request.path, code, title, text)
     return render(request, "site/error.html", {"title": title, "text": text}, status=code)
 
 
-def _bare_error(request: HttpRequest, code: int, title: str, text: str) -> HttpResponse:
+def bare_error(path: str, code: int, title: str, text: str) -> HttpResponse:
     """Needs neither the session nor the database, since either may be what failed."""
-    if request.path.startswith(API_PREFIXES):
+    if path.startswith(API_PREFIXES):
         return JsonResponse({"text": text, "data": {}}, status=code)
     return HttpResponse(render_to_string("site/error.html", {"title": title, "text": text}), status=code)
 
