@@ -8,9 +8,7 @@ from cortad.stats import Group, regressed
 from runs.models import Run, Trial
 from runs.results import Fallen
 from runs.sightings import heir_of
-from runs.tallies import ANSWERS_QUESTION, Check, Observation, answered, change_of, observe
-
-ANSWERS = Check("answers", "")
+from runs.tallies import ANSWERS, ANSWERS_QUESTION, Check, Observation, answered, change_of, for_counting, observe
 
 
 def regressions(run: Run, baseline: Run, trials: Sequence[Trial]) -> list[Fallen] | None:
@@ -18,7 +16,7 @@ def regressions(run: Run, baseline: Run, trials: Sequence[Trial]) -> list[Fallen
 
     None when the two runs have no readings in common, as after the endpoint was renamed.
     """
-    earlier = list(baseline.trials.judged())
+    earlier = for_counting(baseline.trials.all())
     now = {question.key: question for question in run.questions}
     heirs = {question.key: now.get(question.key) or heir_of(question, baseline, run) for question in baseline.questions}
     after = observe(trials)
@@ -29,7 +27,7 @@ def regressions(run: Run, baseline: Run, trials: Sequence[Trial]) -> list[Fallen
     }
     if not any(compared.values()):
         return None
-    compared[ANSWERS] = [Group(answered(earlier), answered(trials))]
+    compared[Check(ANSWERS, "")] = [Group(answered(earlier), answered(trials))]
     return [_fallen(now, check, compared[check]) for check in regressed(compared)]
 
 
@@ -43,7 +41,7 @@ def _by_situation(before: Sequence[Observation], after: Sequence[Observation]) -
 
 def _fallen(questions: Mapping[str, Question], check: Check, situations: Sequence[Group]) -> Fallen:
     change = change_of(Group(*([tally for each in situations for tally in each[side]] for side in (0, 1))))
-    if check == ANSWERS:
+    if check.question == ANSWERS:
         return Fallen(question=ANSWERS_QUESTION, path="", line=0, change=change)
     question = questions[check.question]
     return Fallen(question=question.text, path=question.path, line=question.line, change=change, key=question.key)

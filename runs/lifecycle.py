@@ -16,6 +16,7 @@ from runs.queue import queue_step
 from runs.scoring import run_score
 from runs.starting import charge_key, round_charge
 from runs.sweep import settling_trials, sweep_trials, token_estimate
+from runs.tallies import for_counting
 from runs.verifying import fewest_before, missing_before, round_trials, verify_weigh
 
 NO_BEFORE = 'There is no fresh "before" to compare with. Put the edit aside, call run, then edit and verify again.'
@@ -122,7 +123,7 @@ def _next_round(run: Run) -> None:
 
 
 def _finish(run: Run, reason: str = "") -> None:
-    trials = list(run.trials.judged())
+    trials = for_counting(run.trials.all())
     run.coverage = coverage_of(run, trials)
     if run.is_verify:
         verdict, _ = verify_weigh(run)

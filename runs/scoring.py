@@ -8,7 +8,17 @@ from runs.baselines import regressions
 from runs.models import Run, Trial
 from runs.results import Comparison, Count, RunResult, SideTotal
 from runs.sightings import sightings_record
-from runs.tallies import Check, Observation, any_broke, by_decider, count_of, interval_of, observe, tally_of
+from runs.tallies import (
+    TRIALS_AT_ONCE,
+    Check,
+    Observation,
+    any_broke,
+    by_decider,
+    count_of,
+    interval_of,
+    observe,
+    tally_of,
+)
 
 
 def run_score(run: Run, trials: Sequence[Trial]) -> RunResult:
@@ -44,7 +54,7 @@ def compare(earlier: Run, later: Run) -> Comparison | None:
         swept = run.trials.judged().filter(stage=Run.Stage.SWEEP).values_list("endpoint", "messages", "readings")
         return {
             (endpoint, *messages): tally_of(reading for reading in readings if reading.question in asked)
-            for endpoint, messages, readings in swept.iterator()
+            for endpoint, messages, readings in swept.iterator(TRIALS_AT_ONCE)
         }
 
     before, after = tallies(earlier), tallies(later)

@@ -15,7 +15,7 @@ from cortad.writer import plan_settling, plan_sweep, settling_cap
 from runs.models import Revision, Run, Trial
 from runs.questions import asked_in
 from runs.revisions import playable_situations
-from runs.tallies import Check, Observation, any_broke, by_decider, count_of, observe
+from runs.tallies import Check, Observation, any_broke, by_decider, count_of, for_counting, observe
 
 LEAST_TOKEN_CAP = 5_000_000
 """Workers share a run's cap, and under this they would take turns."""
@@ -42,7 +42,7 @@ def settling_trials(run: Run) -> list[Trial]:
     """A "before" for each suspect question, worst first, for as many as the cap allows."""
     if not run.trials.exclude(broke=[]).exists():
         return []
-    swept = list(run.trials.judged())
+    swept = for_counting(run.trials.all())
     suspects = {
         check: seen for check, seen in observe(swept).items() if any_broke(seen) and is_suspect(**by_decider(seen))
     }

@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 from cortad.schema.suite import Reading
 from cortad.stats import Group, Move, Rate, Tally, move
-from runs.models import Trial
+from runs.models import Trial, TrialQuerySet
 from runs.results import Change, Count, Interval
 
+ANSWERS = "answers"
+"""The key of a question that stands among the others, so that an edit cannot pass by making the app fail."""
 ANSWERS_QUESTION = "Does the app answer without an error?"
+TRIALS_AT_ONCE = 100
+"""Fetched from the database. Django's 2,000 would hold tens of megabytes of readings."""
 
 
 class Check(NamedTuple):
@@ -32,6 +36,21 @@ class Observation(NamedTuple):
     @property
     def breaks(self) -> list[Reading]:
         return [reading for reading in self.readings if reading.verdict == "broke"]
+
+
+def for_counting(trials: TrialQuerySet) -> list[Trial]:
+    """The judged ones. Readings that count alike share one object, so only a break keeps its own evidence."""
+    shared: dict[tuple[object, ...], Reading] = {}
+    loaded = []
+    for trial in trials.judged().iterator(TRIALS_AT_ONCE):
+        trial.readings = [
+            each
+            if each.verdict == "broke"
+            else shared.setdefault((each.question, each.turn, each.verdict, each.decider, each.error), each)
+            for each in trial.readings
+        ]
+        loaded.append(trial)
+    return loaded
 
 
 def observe(trials: Iterable[Trial]) -> dict[Check, list[Observation]]:

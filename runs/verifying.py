@@ -14,10 +14,8 @@ from runs.models import Run, Sighting, Trial, TrialQuerySet
 from runs.results import Edits, Fallen, VerifyResult
 from runs.sightings import rule_now
 from runs.sweep import before_trials
-from runs.tallies import ANSWERS_QUESTION, Check, Observation, answered, change_of, observe
+from runs.tallies import ANSWERS, ANSWERS_QUESTION, Check, Observation, answered, change_of, for_counting, observe
 
-ANSWERS = "answers"
-"""Stands among the other questions, so that an edit cannot pass by failing on the conversations that broke."""
 WENT_UNCLEAR = "Too many of the replies that broke before cannot be read now, so they are not shown to hold."
 
 
@@ -38,7 +36,7 @@ def fewest_before(target: Sighting) -> int:
 
 def missing_before(run: Run) -> list[Trial]:
     target = run.verified
-    earlier = list(target.run.trials.judged())
+    earlier = for_counting(target.run.trials.all())
     seen = observe(earlier).get(_check(target), [])
     broke_in = {observation.trial.situation for observation in seen if observation.breaks}
     counts = {held_out: BEFORE_TRIALS - count for held_out, count in _before_counts(target).items()}

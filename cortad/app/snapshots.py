@@ -49,7 +49,8 @@ def snapshot(folder: Path) -> str:
     latest = store / "latest" / index.name
     with FileLock(store / "lock"):
         known = msgspec.json.decode(index.read_bytes(), type=dict[str, str]) if index.exists() else {}
-        blobs = {blob.name for blob in (store / "blobs").glob("*")}
+        (store / "blobs").mkdir(mode=0o700, exist_ok=True)
+        blobs = {entry.name for entry in os.scandir(store / "blobs")}
         files = folder_files(folder)
         written = Journal(folder).written(files)
         manifest = {name: kept for name, kept in _last_manifest(latest).items() if folder / name in written}

@@ -68,7 +68,7 @@ class Host:
         if up and earlier == self._started_from and self._own.alive and not edited:
             self._up = replace(report, read=up.read, app=up.app)
             return self._up
-        read = await asyncio.to_thread(read_source, self._folder)
+        read = await asyncio.to_thread(read_source, self._folder, report.source)
         uploading = asyncio.ensure_future(upload(replace(report, read=read, answers=None)))
         try:
             state, read = await self._own.start(read, edited=edited)

@@ -14,25 +14,23 @@ from cortad.reader import read_app
 from cortad.schema.base import key_of
 from cortad.schema.read import Read
 
-READING_PACKAGES = ("program", "reader", "standards", "schema")
 
-
-def read_source(folder: Path) -> Read:
+def read_source(folder: Path, source: str = "") -> Read:
+    """`source` is the digest of a snapshot that was just taken, if one was."""
     if load_config(folder).sources or is_earlier_copy(folder.resolve()):
         return read_app(folder)
-    kept, stamp = home() / "reads" / key_of(str(folder.resolve())), _stamp(folder)
+    kept, stamp = home() / "reads" / key_of(str(folder.resolve())), _stamp(folder, source or snapshot(folder))
     with suppress(FileNotFoundError):
         kept_stamp, _, content = kept.read_bytes().partition(b"\n")
         if kept_stamp == stamp:
             return msgspec.json.decode(content, type=Read)
     read = read_app(folder)
-    if _stamp(folder) == stamp:
+    if _stamp(folder, snapshot(folder)) == stamp:
         write_private(kept, stamp + b"\n" + msgspec.json.encode(read))
     return read
 
 
-def _stamp(folder: Path) -> bytes:
-    """Changes with the app's source, and with the code that reads it."""
-    package = Path(cortad.__file__).parent
-    code = [package / "masking.py", *(path for name in READING_PACKAGES for path in (package / name).rglob("*.py"))]
-    return key_of(snapshot(folder), str(max(path.stat().st_ctime_ns for path in code))).encode()
+def _stamp(folder: Path, source: str) -> bytes:
+    """Changes with the app's source, with a cortad.toml that git ignores, and with Cortad's own code."""
+    installed = max(path.stat().st_ctime_ns for path in Path(cortad.__file__).parent.rglob("*.py"))
+    return key_of(source, repr(load_config(folder)), str(installed)).encode()

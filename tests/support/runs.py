@@ -85,9 +85,9 @@ class Bench:
     def edit(self, app=None, read=None):
         self.app, self.read, self._source = app or self.app, read or self.read, key_of(str(next(self._edits)))
 
-    def run(self, trials=None):
+    def run(self, trials=None, **arguments):
         self.earlier_app = self.app
-        return self._finish(self.tool("run", trials=trials))
+        return self._finish(self.tool("run", trials=trials, **arguments))
 
     def verify(self, finding, app=None, read=None):
         self.edit(app, read)
