@@ -6,14 +6,12 @@ Each area and scale has a process and a home of its own. A time is the least of 
 """
 
 import argparse
-import importlib
 import multiprocessing
-import os
 import pkgutil
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from timeit import repeat
+
+from benchmarks.growth import timed
 
 AREAS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name[0] != "_"]
 SCALES = (1, 10)
@@ -29,13 +27,6 @@ def main():
             for name, (size, seconds) in usual.items():
                 grown = larger[name][1]
                 print(f"{name:<40}{size:<32}{1000 * seconds:>8.0f}{1000 * grown:>8.0f}{grown / seconds:>7.1f}×")
-
-
-def timed(area, scale):
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["CORTAD_HOME"] = str(Path(folder, "home"))
-        jobs = importlib.import_module(f"benchmarks.growth.{area}").jobs(scale, Path(folder))
-        return {job.name: (job.size, min(repeat(job.run, number=1, repeat=job.repeats))) for job in jobs}
 
 
 if __name__ == "__main__":
