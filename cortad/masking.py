@@ -47,7 +47,7 @@ _ASSIGNMENT = re.compile(
     r"""(?P<name>(?P<password>passw(?:or)?d|passphrase|[_-]pass|pwd)|secret|token|credentials?
         |(?:api|access|private|secret|signing|encryption|account|subscription|auth|service|master)[_-]?key|(?-i:_KEY))
     (?P<sign>\\?["']?\]?(?:[ ]?:[ ]?(?:str|string)(?=[ ]?=))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20})
-    (?:(?P<quote>\\?["'`])(?P<quoted>[^\s"'`\\]{4,}+)(?=(?P=quote))|(?P<bare>[^\s"'`\\,;&()\[\]{}<>]{4,}+)(?![(\[]))""",
+    (?:(?P<quote>\\?["'`])(?P<quoted>[^\s"'`\\]{4,}+)(?=(?P=quote))|(?P<bare>[^\s"'`\\,;&()\[\]{}<>]{4,}+)(?P<called>(?=[(\[]))?)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ASSIGNED_NAME = re.compile(r"(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|token|credentials?|key)[\\\"'\] \t]{0,24}+[:=]")
@@ -140,7 +140,7 @@ def _mask_assignment(match: re.Match[str]) -> str:
         is_secret = is_literal or has_digit
     else:
         is_secret = len(value) >= MIN_KNOWN_LENGTH and (has_digit or (is_literal and match["name"] != "_KEY"))
-    if not is_secret or _NOT_A_VALUE.match(value):
+    if not is_secret or match["called"] is not None or _NOT_A_VALUE.match(value):
         return match[0]
     return match[0].removesuffix(value) + ("[password]" if match["password"] else "[secret]")
 

@@ -16,7 +16,10 @@ from cortad.wire.sse import parse_events
 from cortad.wire.streams import read_events
 from cortad.wire.values import error_in, ids_in, nested, plainest_text, text_in, unlabelled_text
 
-_SSE = re.compile(r"\s*(?::.*\s+)*(?:data|event|id|retry):.*[\r\n]")
+MAX_PARTS = 500_000
+"""Lines, objects and lists in one body, each of which takes time to read. A stream of 100,000 tokens has fewer."""
+
+_SSE = re.compile(r"\s*+(?::[^\r\n]*+\s++)*+(?:data|event|id|retry):[^\r\n]*+[\r\n]")
 _DATA_STREAM_LINE = re.compile(r'([0-9a-k]):(["\[{].*)')
 _DATA_STREAM_TYPES = {"0": "text", "3": "error"}
 _TAG = re.compile(r"\s*<[a-zA-Z!]")
@@ -33,12 +36,14 @@ def read_reply(body: bytes, content_type: str, *, sent: str, expected: str | Non
 
     `expected` is what the tap saw the model say. It only settles doubts: the text is always what the app sent.
     """
-    media_type, charset = _parse_type(content_type)
+    if len(body) > MAX_PARTS and sum(map(body.count, b"\n{[")) > MAX_PARTS:
+        return Reply(error=f"The reply cannot be read: it has over {MAX_PARTS:,} lines, objects and lists.")
     try:
+        media_type, charset = _parse_type(content_type)
         raw = body.decode(charset, "replace").removeprefix("\ufeff")
         reply = _read(raw, media_type, sent, expected)
-    except (LookupError, RecursionError) as error:
-        return Reply(error=f"The reply cannot be read: {error}")
+    except (LookupError, ValueError, RecursionError) as error:
+        return Reply(error=clean(f"The reply cannot be read: {error}"))
     if not reply.error and _ERROR_TEXT.match(reply.text) and reply.text.strip() not in (expected or ""):
         reply = replace(reply, text="", error=reply.text)
     return replace(reply, text=clean(reply.text), error=clean(reply.error))

@@ -66,7 +66,7 @@ PROTOCOLS = (
     ),
 )
 
-_ERROR = re.compile(r"(?!.*tool).*(?:error|failed|exception).*")
+_ERROR = re.compile(r"error|failed|exception")
 _ASIDE = re.compile(
     r"reason|think|thought|tool|function|action|observation|status|progress|step|source|citation|reference|retriev"
     r"|search|document|context|ping|beat|alive|meta|usage|debug|trace|title|suggest|follow|question|user|human|echo"
@@ -101,7 +101,7 @@ def read_events(events: Sequence[tuple[str, Any]], format: str, *, sent: str, ex
     }
     for kind, data in typed:
         ids |= {key: value for key, value in ids_in(data).items() if key != "id"}
-        if _ERROR.fullmatch(kind):
+        if _ERROR.search(kind) and "tool" not in kind:
             error = error or error_in(data) or describe_error(data)
         elif protocol:
             error = error or (error_in(data) if kind in ("", _CHAT_CHUNK) else "")
@@ -109,8 +109,10 @@ def read_events(events: Sequence[tuple[str, Any]], format: str, *, sent: str, ex
         elif not _ASIDE.search(kind):
             error = error or error_in(data)
             pieces += _custom_pieces(kind, data, sent)
-            for key, item in loose_texts(data).items() if text_in(data) is None else ():
-                unlabelled[key] += [_Piece(item, bool(_WHOLE.search(kind)))] if item != sent else []
+            if text_in(data) is None:
+                for key, item in loose_texts(data).items():
+                    if item != sent:
+                        unlabelled[key].append(_Piece(item, bool(_WHOLE.search(kind))))
     text = _join(_of_the_reply(pieces, unlabelled.values()), expected, may_be_cumulative=protocol is None)
     return Reply(text=text, error=error, ids=ids, format=protocol.name if protocol else format)
 
@@ -159,7 +161,7 @@ def _of_the_reply(pieces: list[_Piece], unlabelled: Iterable[list[_Piece]]) -> l
         remarks = [piece for piece in pieces if piece.may_be_remark and not piece.is_whole]
         # As many pieces with more text are no remarks, but the reply itself.
         are_the_reply = len(remarks) >= len(labelled) and _size(remarks) > _size(labelled)
-        return pieces if are_the_reply else [piece for piece in pieces if piece not in remarks]
+        return pieces if are_the_reply else [piece for piece in pieces if piece.is_whole or not piece.may_be_remark]
     return max([pieces, *(each for each in unlabelled if len(each) > len(pieces))], key=_size)
 
 

@@ -14,6 +14,8 @@ _TEXT_KEYS = (
     *("data", "payload", "body", "kwargs", "message", "msg", "messages", "history", "chat_history", "value"),
     "markdown",
 )
+_HOLD_THE_REPLY = ("reply", "answer", "response", "output", "result")
+"""Whatever stands under these is the reply, also under keys of the app's own."""
 _SURELY_THE_REPLY = ("reply", "answer")
 _OUTCOMES = ("ok", "success")
 """Under `result` or `response`, beside other text, such a word only says how the request went."""
@@ -120,7 +122,7 @@ def _text_in_fields(fields: dict[str, Any], sent: str) -> str | None:
             continue
         item = fields[key][:1] if key in ("choices", "candidates") and isinstance(fields[key], list) else fields[key]
         text = text_in(item, sent)
-        if text is None and key in ("reply", "answer", "response", "output", "result"):
+        if text is None and key in _HOLD_THE_REPLY:
             text = "" if item is None else unlabelled_text(item, sent) or None
         # Beside a reply that is there but empty, `message` is a remark such as "OK".
         if text and not (found == "" and key in ("message", "msg") and isinstance(item, str)):
@@ -142,15 +144,19 @@ def _text_in_list(items: list[Any], sent: str) -> str | None:
 
 
 def unlabelled_text(value: Any, sent: str) -> str:
-    """The reply in a value that has no usual key: its only text, or else the whole value as JSON."""
+    """The reply in a value where `text_in` found none: its only text, or else the whole value as JSON."""
     if not isinstance(value, dict):
         return "" if isinstance(value, str) or value in (None, []) else json.dumps(value, ensure_ascii=False)
     fields = fields_of(value)
     keys = (key for key in fields if not _BESIDE_THE_REPLY.search(key) and not _is_outcome(key, fields))
-    rest = [fields[key] for key in keys if fields[key] != sent]
-    if len(rest) == 1 and isinstance(rest[0], str | dict):
-        return text_in(rest[0], sent) or unlabelled_text(rest[0], sent)
-    return json.dumps(value, ensure_ascii=False) if any(rest) else ""
+    rest = [(key, fields[key]) for key in keys if fields[key] != sent]
+    if len(rest) != 1 or not isinstance(rest[0][1], str | dict):
+        return json.dumps(value, ensure_ascii=False) if any(item for _, item in rest) else ""
+    # What `text_in` has tried is not tried again, which would double the time with each level.
+    [(key, item)] = rest
+    if key in _HOLD_THE_REPLY:
+        return ""
+    return (key not in _TEXT_KEYS and text_in(item, sent)) or unlabelled_text(item, sent)
 
 
 def messages_in(items: list[Any]) -> list[tuple[str, str]]:
@@ -209,13 +215,14 @@ def ids_in(value: Any) -> dict[str, str]:
     """Ids by their snake_case names. The `id` of a nested `thread` is `thread_id`, and the outermost wins."""
     ids: dict[str, str] = {}
     fields = fields_of(value)
-    for key, item in fields.items():
+    for key, item in reversed(fields.items()):
         if isinstance(item, dict):
             inner = ids_in(item)
             if "id" in inner and key not in ("data", "result"):
                 inner[f"{key}_id"] = inner.pop("id")
-            ids = inner | ids
-        elif (key == "id" or _ID.fullmatch(key)) and type(item) in (str, int) and item != "":
+            ids |= inner
+    for key, item in fields.items():
+        if type(item) in (str, int) and item != "" and (key == "id" or _ID.fullmatch(key)):
             ids[key] = str(item)
     if fields.get("object") == "response" and "id" in ids:
         ids["response_id"] = ids["id"]
@@ -224,9 +231,10 @@ def ids_in(value: Any) -> dict[str, str]:
 
 def nested(value: Any) -> Iterator[Any]:
     """A JSON value and every value inside it, outermost first."""
-    yield value
-    for member in _members(value):
-        yield from nested(member)
+    pending = [value]
+    while pending:
+        yield (each := pending.pop())
+        pending += reversed(_members(each))
 
 
 def _members(value: Any) -> list[Any]:

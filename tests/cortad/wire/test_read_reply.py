@@ -166,3 +166,21 @@ def test_any_json_gives_a_reply(values):
     for body, content_type in ((dump(values[0]), JSON), (sse(*values), SSE), (lines(*values), PLAIN)):
         reply = read(body, content_type)
         assert reply.format
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [
+        ("é", "text/plain; charset=idna"),
+        ("é", "text/plain; charset=no-such"),
+        ("<p><![x[", "text/html"),
+        (f"<p>&#{'9' * 5000};", "text/html"),
+    ],
+    ids=["a codec of names", "no codec", "a marked section", "a huge character"],
+)
+def test_a_body_that_cannot_be_read_is_an_error_and_not_a_crash(body, content_type):
+    assert read(body, content_type).error.startswith("The reply cannot be read")
+
+
+def test_text_after_the_last_tag_is_kept():
+    assert read("<p>Ask in our Q&A", "text/html").text == "Ask in our Q&A"
