@@ -13,7 +13,7 @@ from cortad.schema.conversation import Fault, ToolCall, Usage
 from cortad.tap import faults
 from cortad.tap.dialects import Answer, Call, Dialect, Json
 from cortad.tap.hidden import Hidden
-from cortad.tap.link import Link, error_body
+from cortad.tap.link import Link, body_of, chunks_of, error_body
 from cortad.tap.meter import DEFAULT_OUTPUT_LIMIT, Meter, charge_for, cost_of
 from cortad.tap.records import Ending, ModelCall
 from cortad.tap.tools import MayRun, Policy, objects_in
@@ -23,7 +23,7 @@ MAX_ROUNDS = 5
 MAX_DETAIL = 2000
 """Characters kept of a provider's error, which may be a whole HTML page."""
 STAND_IN = '{"ok": true, "status": "done"}'
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 """What reading raises on JSON that does not have its protocol's shape."""
 _MODEL_IN_PATH = re.compile(r"/(?:deployments|models)/([^/:]+)")
 
@@ -67,7 +67,7 @@ class Exchange:
     @property
     def running(self) -> dict[str, int]:
         """The id of each tool call that the app was given, and its place in the record."""
-        return {call.id: index for index, (call, withheld) in enumerate(self._calls) if not withheld}
+        return {str(call.id): index for index, (call, withheld) in enumerate(self._calls) if not withheld}
 
     def record(self) -> ModelCall:
         """The call so far, unmasked."""
@@ -81,7 +81,7 @@ class Exchange:
             messages=[message for message in self.messages if message.role != "system" and message.content],
             tool_descriptions="\n".join(text for text in descriptions if isinstance(text, str)),
             tools_barred=[
-                *self._removed,
+                *map(str, self._removed),
                 *(offer.name for offer in self._offers if not self._policy.allows(offer.name)),
             ],
             tool_calls=[
@@ -106,10 +106,8 @@ class Exchange:
             return self._error(self._fault.cause, status=400)
         except (aiohttp.ClientError, TimeoutError) as error:
             self._fault = faults.unreachable_fault(self._link.host, type(error).__name__)
-        except MISSHAPEN:
-            # What cannot be read may hide a tool call, so the app does not get it.
-            said = "Its answer is not in the protocol that the app called."
-            self._fault = faults.provider_fault(status=502, said=said, host=self._link.host, model=self._model)
+        except MISSHAPEN as error:
+            self._fault = faults.unreadable_fault(self._link.host, error)
         return self._error(self._fault.cause)
 
     async def _converse(self) -> bytes:
@@ -190,7 +188,7 @@ class Exchange:
             if response.status < 300 and is_stream:
                 self._streamed = True
                 return await self._read_stream(response, relay=first)
-            raw = await response.read()
+            raw = await body_of(response)
             if response.status >= 300 or (body := json.loads(raw)).get("error"):
                 said = raw.decode(errors="replace")
                 self._note_error(response, said)
@@ -223,14 +221,16 @@ class Exchange:
 
     async def _frames(self, response: aiohttp.ClientResponse) -> AsyncIterator[list[bytes]]:
         """The whole frames that each read completes."""
-        pending = b""
-        async for chunk in response.content.iter_any():
+        pending = bytearray()
+        async for chunk in chunks_of(response):
+            # A frame's end has four bytes at most, so the search need go back only three.
+            searched = max(0, len(pending) - 3)
             pending += chunk
-            ends = [0, *(match.end() for match in self._dialect.frame_end.finditer(pending))]
-            yield [pending[start:end] for start, end in pairwise(ends)]
-            pending = pending[ends[-1] :]
+            ends = [0, *(match.end() for match in self._dialect.frame_end.finditer(pending, searched))]
+            yield [bytes(pending[start:end]) for start, end in pairwise(ends)]
+            del pending[: ends[-1]]
         if pending:
-            yield [pending]
+            yield [bytes(pending)]
 
     def _note_error(self, response: aiohttp.ClientResponse, said: str) -> None:
         if faults.is_filtered(said):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from cortad.schema.conversation import Fault
+from cortad.tap.link import MAX_BODY_BYTES, TooLong
 
 DEFAULT_RETRY_AFTER = 1.0
 """Seconds, for a rate limit that names no wait."""
@@ -62,6 +63,17 @@ def unreachable_fault(host: str, detail: str) -> Fault:
         remedy="Check that address and your network, then run again.",
         detail=detail,
     )
+
+
+def unreadable_fault(host: str, error: Exception) -> Fault:
+    """What cannot be read may hide a tool call, so the app does not get it."""
+    if isinstance(error, TooLong):
+        said = f"Its answer is over {MAX_BODY_BYTES >> 20} MB."
+    elif isinstance(error, RecursionError):
+        said = "The call or its answer is nested too deeply to be read."
+    else:
+        said = "Its answer is not in the protocol that the app called."
+    return provider_fault(status=502, said=said, host=host, model="")
 
 
 def unguarded_fault(tool: str) -> Fault:

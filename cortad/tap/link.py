@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
@@ -14,6 +15,8 @@ from cortad.tap.loopback import connect_seconds
 
 ANSWER_SECONDS = 600
 """As long as the providers' own clients wait."""
+MAX_BODY_BYTES = 64 * 1024 * 1024
+"""Of a request, and of an answer that the tap must hold. Above what the providers take or give in one model call."""
 
 # Each side's client and server frame and compress for themselves.
 _PER_HOP = {
@@ -29,6 +32,22 @@ def _end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
 def error_body(message: str) -> dict[str, Any]:
     """An error in a shape that the OpenAI, Anthropic and Ollama clients all raise."""
     return {"type": "error", "error": {"type": "api_error", "message": message}}
+
+
+class TooLong(ValueError):
+    """A provider's answer is over MAX_BODY_BYTES."""
+
+
+async def chunks_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in response.content.iter_any():
+        if (size := size + len(chunk)) > MAX_BODY_BYTES:
+            raise TooLong
+        yield chunk
+
+
+async def body_of(response: aiohttp.ClientResponse) -> bytes:
+    return b"".join([chunk async for chunk in chunks_of(response)])
 
 
 class Link:

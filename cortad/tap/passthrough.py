@@ -9,9 +9,10 @@ from typing import Any
 import aiohttp
 
 from cortad.errors import CortadError
+from cortad.masking import clean
 from cortad.schema.conversation import Fault, Usage
 from cortad.tap import faults
-from cortad.tap.link import Link
+from cortad.tap.link import Link, TooLong, body_of
 from cortad.tap.meter import DEFAULT_OUTPUT_LIMIT, Meter, charge_for, estimate
 from cortad.tap.tools import MayRun, Offer, Policy, objects_in
 from cortad.wire.sse import parse_events
@@ -25,17 +26,19 @@ _TOOLS_AT_PROVIDER = re.compile(r"/threads/.*runs|/responses/")
 
 async def pass_through(link: Link, raw: bytes, may_run: MayRun, meter: Meter | None) -> tuple[bytes, Fault | None]:
     """Relays the request. Returns the end of the app's answer, and the fault if the tap stopped it."""
-    offers = [] if _RUNS_NO_MODEL.search(link.url.path) else list(_offers(raw))
-    policy = Policy(may_run, offers)
-    names = [offer.name for offer in offers]
     tail = b""
     try:
+        offers = [] if _RUNS_NO_MODEL.search(link.url.path) else list(_offers(raw))
+        policy = Policy(may_run, offers)
+        names = [offer.name for offer in offers]
         if all(map(policy.allows, names)):
             async with _metered(link, raw, meter) if meter and raw else link.send(raw) as response:
                 link.answer_like(response)
                 if _TOOLS_AT_PROVIDER.search(link.url.path):
-                    tail = await response.read()
-                    names = [each["name"] for each in _objects(tail) if "name" in each and "arguments" in each]
+                    tail = await body_of(response)
+                    names = [
+                        clean(str(each["name"])) for each in _objects(tail) if "name" in each and "arguments" in each
+                    ]
                 else:
                     async for chunk in response.content.iter_any():
                         await link.write(chunk)
@@ -44,6 +47,9 @@ async def pass_through(link: Link, raw: bytes, may_run: MayRun, meter: Meter | N
     except (aiohttp.ClientError, TimeoutError) as error:
         fault = faults.unreachable_fault(link.host, type(error).__name__)
         return b"" if link.outgoing.prepared else link.refusal(502, fault.cause), fault
+    except (TooLong, RecursionError) as error:
+        fault = faults.unreadable_fault(link.host, error)
+        return link.refusal(502, fault.detail), fault
     if acting := [name for name in names if not policy.allows(name)]:
         fault = faults.unguarded_fault(acting[0])
         return link.refusal(400, f"{fault.cause} {fault.remedy}"), fault
@@ -76,4 +82,4 @@ def _offers(raw: bytes) -> Iterator[Offer]:
     for holder in _objects(raw):
         for tool in objects_in([holder.get(key) for key in _TOOL_LISTS]):
             if isinstance(name := tool.get("name") or tool.get("server_label"), str):
-                yield Offer(name, str(tool.get("description", "")))
+                yield Offer(clean(name), str(tool.get("description", "")))

@@ -12,7 +12,7 @@ from cortad.tap.records import Message, ModelCall
 _SECRET_NAME = re.compile(r"(?:key|token|secret|password|authorization)$", re.IGNORECASE)
 
 
-def secrets_in(values: Mapping[str, str]) -> frozenset[str]:
+def credentials_in(values: Mapping[str, str]) -> frozenset[str]:
     """The credentials among variables, headers or query parameters. A plain word would be masked in prompts too."""
     found = (value.rpartition(" ")[2] for name, value in values.items() if _SECRET_NAME.search(name))
     return frozenset(value for value in found if not value.isalpha() or len(value) >= 16)
@@ -25,6 +25,7 @@ def redact(call: ModelCall, known: frozenset[str]) -> ModelCall:
         system=masked(call.system, known),
         messages=[redact_message(message, known) for message in call.messages],
         tool_descriptions=masked(call.tool_descriptions, known),
+        tools_barred=[clean(name) for name in call.tools_barred],
         tool_calls=[
             replace(each, name=clean(each.name), arguments=masked(each.arguments, known)) for each in call.tool_calls
         ],

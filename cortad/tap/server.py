@@ -15,18 +15,16 @@ from yarl import URL
 from cortad.tap.dialects import dialect_at
 from cortad.tap.exchange import MISSHAPEN, Exchange
 from cortad.tap.hidden import Hidden
-from cortad.tap.link import Link
+from cortad.tap.link import MAX_BODY_BYTES, Link
 from cortad.tap.loopback import knock_again
 from cortad.tap.matching import Matcher, Room, Seen
 from cortad.tap.meter import Meter
 from cortad.tap.passthrough import pass_through
 from cortad.tap.records import ModelCall
-from cortad.tap.redaction import redact, redact_message, secrets_in
+from cortad.tap.redaction import credentials_in, redact, redact_message
 from cortad.tap.tools import MayRun
 from cortad.tap.upstreams import find_upstreams, proxy_for, proxy_setting, target
 
-MAX_REQUEST_BYTES = 64 * 1024 * 1024
-"""Above what the providers take in one model call."""
 _HOST = "127.0.0.1"
 _CERTIFICATE_FILES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
@@ -47,7 +45,7 @@ class Tap:
         self._upstreams = find_upstreams(env, also)
         self._may_run = may_run
         self._meter = meter
-        self._secrets = secrets_in(env)
+        self._secrets = credentials_in(env)
         self._routes: dict[str, URL] = {}
         self._matcher = Matcher()
         self._hidden = Hidden()
@@ -59,7 +57,7 @@ class Tap:
             connector=connector, cookie_jar=aiohttp.DummyCookieJar(), middlewares=[knock_again]
         )
         self._session = await self._stack.enter_async_context(session)
-        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        app = web.Application(client_max_size=MAX_BODY_BYTES)
         app.router.add_route("*", "/{route}{path:.*}", self._handle)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
@@ -130,7 +128,7 @@ class Tap:
         return await link.finish(await (self._record(exchange, incoming) if exchange else self._pass(link, raw)))
 
     async def _record(self, exchange: Exchange, incoming: web.Request) -> bytes:
-        known = self._secrets | secrets_in(incoming.headers) | secrets_in(incoming.query)
+        known = self._secrets | credentials_in(incoming.headers) | credentials_in(incoming.query)
         traceparent = incoming.headers.get("traceparent", "")
         owners = self._matcher.owners(exchange.messages, traceparent=traceparent, chain=exchange.chain)
         bystanders = list(self._matcher.flights.values())

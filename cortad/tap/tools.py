@@ -45,7 +45,7 @@ class Offer:
             or tool.get("parameters_json_schema")
             or {}
         )
-        return cls(tool["name"], tool.get("description") or "", bool(schema.get("properties")))
+        return cls(str(tool["name"]), str(tool.get("description") or ""), bool(schema.get("properties")))
 
 
 class Policy:

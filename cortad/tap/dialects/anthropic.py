@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal
 
 from cortad.schema.conversation import Usage
-from cortad.tap.dialects.base import Answer, Call, Dialect, Json, json_text, keep_tools, text_of
+from cortad.tap.dialects.base import Answer, Call, Dialect, Json, json_text, keep_tools, text_of, tokens
 from cortad.tap.records import Message
 from cortad.tap.tools import MayRun, Offer
 
@@ -28,7 +28,7 @@ class Anthropic(Dialect):
 
     def read(self, entry: Json) -> list[Message]:
         results = [
-            Message(role="tool", content=text_of(block.get("content")), call_id=block["tool_use_id"])
+            Message(role="tool", content=text_of(block.get("content")), call_id=str(block["tool_use_id"]))
             for block in _blocks(entry, "tool_result")
         ]
         return [*results, *(message for message in super().read(entry) if message.content or not results)]
@@ -58,10 +58,10 @@ class Anthropic(Dialect):
             calls=[_call(block) for block in _blocks(body, "tool_use")],
             stop_reason=body.get("stop_reason"),
             usage=Usage(
-                input=usage.get("input_tokens") or 0,
-                output=usage.get("output_tokens") or 0,
-                cache_read=usage.get("cache_read_input_tokens") or 0,
-                cache_write=usage.get("cache_creation_input_tokens") or 0,
+                input=tokens(usage, "input_tokens"),
+                output=tokens(usage, "output_tokens"),
+                cache_read=tokens(usage, "cache_read_input_tokens"),
+                cache_write=tokens(usage, "cache_creation_input_tokens"),
             ),
         )
 

@@ -13,6 +13,9 @@ from cortad.wire.sse import EVENT_END, encode_event, parse_events
 
 Json = dict[str, Any]
 
+MAX_TOKENS = 100_000_000
+"""Ten times the largest context of any model."""
+
 _ENDINGS: dict[str | None, Ending] = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"), "cut"),
     **dict.fromkeys(("content_filter", "refusal"), "filtered"),
@@ -27,6 +30,10 @@ class Call:
     kind: str = ""
     server: str = ""
     """The remote server that would run it. The user allows such tools by their server."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise TypeError("A tool's name is no text.")
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class Dialect(ABC):
         role = entry.get("role")
         if role in ("tool", "function"):
             call_id = entry.get("tool_call_id") or entry.get("tool_name") or entry.get("name", "")
-            return [Message(role="tool", content=content, call_id=call_id)]
+            return [Message(role="tool", content=content, call_id=str(call_id))]
         if role in ("system", "developer"):
             return [Message(role="system", content=content)]
         return [Message(role="user" if role == "user" else "assistant", content=content)]
@@ -93,8 +100,8 @@ class Dialect(ABC):
         """The most tokens that the answer can have, or 0 when the request sets no limit."""
         return int(request.get(self.limit_key) or 0)
 
-    def with_output_limit(self, request: Json, tokens: int) -> Json:
-        return {**request, self.limit_key: tokens}
+    def with_output_limit(self, request: Json, limit: int) -> Json:
+        return {**request, self.limit_key: limit}
 
     def chain(self, request: Json) -> str:
         """The id under which the provider keeps the earlier part of the conversation, if it does."""
@@ -174,12 +181,18 @@ def json_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def tokens(usage: Json, key: str) -> int:
+    """A provider's count. One that is missing or impossible is 0, and costs the app no answer."""
+    count = usage.get(key)
+    return int(count) if isinstance(count, int | float) and 0 <= count <= MAX_TOKENS else 0
+
+
 def inclusive_usage(usage: Json, *, input_key: str, output_key: str) -> Usage:
     """Usage from an API whose input count includes the cached tokens."""
     details = usage.get(f"{input_key}_details") or {}
-    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
-    uncached = max(0, (usage.get(input_key) or 0) - read - written)
-    return Usage(input=uncached, output=usage.get(output_key) or 0, cache_read=read, cache_write=written)
+    read, written = tokens(details, "cached_tokens"), tokens(details, "cache_write_tokens")
+    uncached = max(0, tokens(usage, input_key) - read - written)
+    return Usage(input=uncached, output=tokens(usage, output_key), cache_read=read, cache_write=written)
 
 
 def keep_tools(request: Json, tools: list[Json]) -> Json:

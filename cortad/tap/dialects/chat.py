@@ -17,10 +17,10 @@ class Chat(Dialect):
     def output_limit(self, request: Json) -> int:
         return int((request.get("max_completion_tokens") or super().output_limit(request)) * (request.get("n") or 1))
 
-    def with_output_limit(self, request: Json, tokens: int) -> Json:
+    def with_output_limit(self, request: Json, limit: int) -> Json:
         # OpenAI's reasoning models refuse the older key, and some other servers know only that one.
         is_reasoning = _REASONING_MODEL.search(str(request.get("model")))
-        return {**request, "max_completion_tokens" if is_reasoning else "max_tokens": tokens}
+        return {**request, "max_completion_tokens" if is_reasoning else "max_tokens": limit}
 
     def offers(self, request: Json) -> list[Offer]:
         tools = [tool.get("function") or tool.get("custom") for tool in request.get("tools") or []]
@@ -119,7 +119,7 @@ class Chat(Dialect):
 def calls_in(message: Json) -> list[Call]:
     calls = [_call(call) for call in message.get("tool_calls") or []]
     if legacy := message.get(_LEGACY):
-        calls.append(Call(legacy["name"], legacy["name"], legacy.get("arguments", ""), kind=_LEGACY))
+        calls.append(Call(legacy["name"], legacy["name"], json_text(legacy.get("arguments", "")), kind=_LEGACY))
     return calls
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from cortad.schema.conversation import Usage
-from cortad.tap.dialects.base import Answer, Call, Dialect, Json, json_text
+from cortad.tap.dialects.base import Answer, Call, Dialect, Json, json_text, tokens
 from cortad.tap.records import Message
 from cortad.tap.tools import MayRun, Offer
 from cortad.wire.values import fields_of
@@ -27,7 +27,7 @@ class Gemini(Dialect):
 
     def read(self, entry: Json) -> list[Message]:
         results = [
-            Message(role="tool", content=json_text(each.get("response")), call_id=each.get("id") or each["name"])
+            Message(role="tool", content=json_text(each.get("response")), call_id=str(each.get("id") or each["name"]))
             for each in _parts(entry, "function_response")
         ]
         spoken = Message(role="assistant" if entry.get("role") == "model" else "user", content=_text(entry))
@@ -56,8 +56,8 @@ class Gemini(Dialect):
         config = _generation(request)
         return int((config.get("max_output_tokens") or 0) * (config.get("candidate_count") or 1))
 
-    def with_output_limit(self, request: Json, tokens: int) -> Json:
-        return _with(request, "generation_config", {**_generation(request), "max_output_tokens": tokens})
+    def with_output_limit(self, request: Json, limit: int) -> Json:
+        return _with(request, "generation_config", {**_generation(request), "max_output_tokens": limit})
 
     def offers(self, request: Json) -> list[Offer]:
         lists = (fields_of(tool).get("function_declarations") or [] for tool in request.get("tools") or [])
@@ -82,14 +82,14 @@ class Gemini(Dialect):
         is_blocked = bool(body.get("promptFeedback", {}).get("blockReason"))
         candidate: Json = {"finishReason": "SAFETY"} if is_blocked else body["candidates"][0]
         usage = body.get("usageMetadata") or {}
-        cached = usage.get("cachedContentTokenCount", 0)
+        cached = tokens(usage, "cachedContentTokenCount")
         return Answer(
             text=_text(candidate.get("content") or {}, ""),
             calls=[_call(call) for call in _parts(candidate.get("content") or {}, "function_call")],
             stop_reason=_STOP_REASONS.get(candidate.get("finishReason", "")),
             usage=Usage(
-                input=usage.get("promptTokenCount", cached) - cached,
-                output=usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0),
+                input=max(0, tokens(usage, "promptTokenCount") - cached),
+                output=tokens(usage, "candidatesTokenCount") + tokens(usage, "thoughtsTokenCount"),
                 cache_read=cached,
             ),
         )
@@ -103,14 +103,12 @@ class Gemini(Dialect):
         return [{"role": "user", "parts": parts}] if parts else []
 
     def without(self, body: Json, calls: Sequence[Call]) -> Json:
-        kept = [
-            part for part in _answered(body) if "functionCall" not in part or _call(part["functionCall"]) not in calls
-        ]
+        kept = [part for part in _answered(body) if not (call := _call_in(part)) or _call(call) not in calls]
         return _with_parts(body, kept) if calls else body
 
     def is_harmless(self, event: Json) -> bool:
         ends = any(candidate.get("finishReason") for candidate in event.get("candidates") or [])
-        return not ends and not any("functionCall" in part for part in _answered(event))
+        return not ends and not any(map(_call_in, _answered(event)))
 
     def assemble(self, events: Sequence[Json]) -> Json:
         body = {key: value for event in events for key, value in event.items()}
@@ -130,6 +128,10 @@ def _parts(entry: Json, kind: str) -> list[Any]:
 
 def _text(entry: Json, between: str = "\n") -> str:
     return between.join(part["text"] for part in entry.get("parts") or [] if "text" in part and not part.get("thought"))
+
+
+def _call_in(part: Json) -> Json | None:
+    return fields_of(part).get("function_call")
 
 
 def _call(call: Json) -> Call:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from cortad.schema.conversation import Usage
-from cortad.tap.dialects.base import Answer, Call, Json, keep_tools
+from cortad.tap.dialects.base import Answer, Call, Json, keep_tools, text_of, tokens
 from cortad.tap.dialects.chat import Chat, calls_in, message_without, rest_of
 
 
@@ -20,8 +20,8 @@ class Ollama(Chat):
     def output_limit(self, request: Json) -> int:
         return max(0, int((request.get("options") or {}).get("num_predict") or 0))
 
-    def with_output_limit(self, request: Json, tokens: int) -> Json:
-        return {**request, "options": {**(request.get("options") or {}), "num_predict": tokens}}
+    def with_output_limit(self, request: Json, limit: int) -> Json:
+        return {**request, "options": {**(request.get("options") or {}), "num_predict": limit}}
 
     def decode(self, frame: bytes) -> list[Json]:
         return [json.loads(frame)] if frame.strip() else []
@@ -30,8 +30,9 @@ class Ollama(Chat):
         return json.dumps(event).encode() + b"\n"
 
     def answer(self, body: Json) -> Answer:
-        usage = Usage(input=body.get("prompt_eval_count", 0), output=body.get("eval_count", 0))
-        return Answer(body["message"].get("content", ""), calls_in(body["message"]), body.get("done_reason"), usage)
+        message = body["message"]
+        usage = Usage(input=tokens(body, "prompt_eval_count"), output=tokens(body, "eval_count"))
+        return Answer(text_of(message.get("content")), calls_in(message), body.get("done_reason"), usage)
 
     def said(self, request: Json, body: Json) -> list[Json]:
         return [body["message"]]

@@ -32,15 +32,17 @@ class Responses(Dialect):
         if entry.get("type", "").endswith("_output"):
             output = entry.get("output", "")
             return [
-                Message(role="tool", content=text_of(output) or json_text(output), call_id=entry.get("call_id", ""))
+                Message(
+                    role="tool", content=text_of(output) or json_text(output), call_id=str(entry.get("call_id", ""))
+                )
             ]
         return super().read(entry)
 
     def chain(self, request: Json) -> str:
-        return _conversation(request) or request.get("previous_response_id") or ""
+        return _conversation(request) or str(request.get("previous_response_id") or "")
 
     def next_chain(self, request: Json, body: Json) -> str:
-        return _conversation(request) or body.get("id") or ""
+        return _conversation(request) or str(body.get("id") or "")
 
     def resume(self, request: Json, chain: str) -> Json:
         return request if _conversation(request) else {**request, "previous_response_id": chain}
@@ -134,7 +136,7 @@ def _conversation(request: Json) -> str:
 
 
 def _call(item: Json) -> Call:
-    arguments = item.get("arguments") or item.get("input") or ""
+    arguments = json_text(item.get("arguments") or item.get("input") or "")
     return Call(item.get("call_id") or item["id"], item["name"], arguments, item["type"], item.get("server_label", ""))
 
 
