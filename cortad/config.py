@@ -1,5 +1,6 @@
 """What the user says about their app: connect's flags, and the optional `cortad.toml`."""
 
+import os
 import re
 import tomllib
 from difflib import get_close_matches
@@ -13,6 +14,9 @@ from cortad.errors import CortadError
 
 FILE_NAME = "cortad.toml"
 MAX_FILE_BYTES = 1_000_000  # Far more than anyone types, and parsed in a moment.
+MAX_DEPTH = 32  # Of tables and lists. No request nests so far, and the parser's memory grows with the square of it.
+
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
 
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Route = Annotated[str, Meta(pattern=r"^$|^(GET|POST|PUT|PATCH) /\S*$")]
@@ -89,15 +93,17 @@ def load_config(folder: Path) -> Config:
         raise CortadError(f"{FILE_NAME} is larger than {MAX_FILE_BYTES:,} bytes. Shorten it.")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        config = msgspec.convert(tomllib.loads(text), Config, strict=False)
+        config = msgspec.convert(_parsed(text), Config, strict=False)
     except UnicodeDecodeError:
         raise CortadError(f"{FILE_NAME} is not UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise CortadError(f"{FILE_NAME} cannot be read: {error}.") from None
     except msgspec.ValidationError as error:
         raise CortadError(_mistake(str(error), text)) from None
+    except RecursionError:
+        raise CortadError(f"{FILE_NAME} nests more than {MAX_DEPTH} levels deep. Flatten it.") from None
+    except (OSError, ValueError) as error:
+        raise CortadError(f"{FILE_NAME} cannot be read: {error}.") from None
     for source in config.sources:
-        if not (folder / source).is_dir():
+        if not os.path.isdir(folder / source):  # noqa: PTH112 (pathlib raises on a name that is too long)
             raise CortadError(f"{_place('sources', text)}: `sources` names {source}, which is not a folder.")
     tables: list[Config | Account | Override] = [config, *config.accounts, *config.endpoints.values()]
     for name in (name for table in tables for name in table.headers):
@@ -109,6 +115,19 @@ def load_config(folder: Path) -> Config:
         if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
             raise CortadError(f"{_place(name, text)}: `{name}` is no header name.")
     return config
+
+
+def _parsed(text: str) -> Any:
+    """The tables, with dates as text. Raises RecursionError for more than MAX_DEPTH levels."""
+    if _DEEP_KEY.search(text):
+        raise RecursionError
+    tables = tomllib.loads(text)
+    level: list[Any] = [tables]
+    for _ in range(MAX_DEPTH):
+        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [item for holder in holders for item in holder]):
+            return msgspec.to_builtins(tables)
+    raise RecursionError
 
 
 def _mistake(complaint: str, text: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from cortad.app.interpreters import argument, interpreter, upwards
 from cortad.schema.read import Read
 
+MAX_SOURCE_BYTES = 1_000_000  # A longer file is a bundle.
 SCRIPTS = ("dev", "start:dev", "dev:server", "dev:api", "dev:backend", "server", "api", "backend", "start", "serve")
 """In order of preference: `dev` runs the source, where `start` may run an old build."""
 LOCKFILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -20,7 +21,7 @@ _NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts")
 _APP_OBJECT = re.compile(r"^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)?(FastAPI|Starlette|Quart|Litestar|Flask)\(", re.M)
 _APP_MADE = re.compile(r"^(app|application)\s*(?::[^=\n]+)?=\s*[\w.]+\(", re.M)
 _FACTORY = re.compile(r"^def ((?:create|make|build|get)_app(?:lication)?)\(", re.M)
-_SERVES_ITSELF = re.compile(r"\b(?:uvicorn\.run|\w*app\w*\.run|socketio\.run|run_app|serve_forever|serve)\(")
+_SERVES_ITSELF = re.compile(r"\b(?:uvicorn\.run|(?=\w*app)\w++\.run|socketio\.run|run_app|serve_forever|serve)\(")
 _MAIN_BLOCK = re.compile(r"^if __name__ ?== ?.__main__.:", re.M)
 _LISTENS = re.compile(r"\.listen\(|\bserve\(")
 _FRONTEND_ONLY = re.compile(
@@ -85,7 +86,7 @@ def _runner(entry: Path, places: list[Path]) -> str:
 def _scripts(manifest: Path) -> Mapping[str, str]:
     try:
         return dict(json.loads(source_text(manifest))["scripts"])
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return {}
 
 
@@ -143,14 +144,14 @@ def _script_part(text: str) -> str:
 def _only_serves(text: str, name: str) -> bool:
     """Whether the main block does no more than pick a port and serve, so that Cortad can pick the port itself."""
     block = _MAIN_BLOCK.split(text, maxsplit=1)[1:]
-    calls = set(re.findall(r"([\w.]+)\(", "".join(block)))
+    calls = set(re.findall(r"(?<![\w.])([\w.]+)\(", "".join(block)))
     serving = {"uvicorn.run", f"{name}.run", "int", "print", "os.getenv", "os.environ.get"}
     return bool(block) and calls <= serving
 
 
 def _import_root(entry: Path, text: str, root: Path) -> Path:
     """The folder from which the entry's own imports resolve."""
-    imported = set(re.findall(r"^\s*(?:from|import) (\w+)", text, re.M))
+    imported = set(re.findall(r"^[ \t]*(?:from|import) (\w+)", text, re.M))
     places = [parent for parent in entry.parents if parent.is_relative_to(root)]
     # A package is run from above, even if one of its modules is named like something that it imports.
     for place in sorted(places, key=lambda place: (place / "__init__.py").is_file()):
@@ -178,4 +179,6 @@ def _holds_module(folder: Path, name: str) -> bool:
 
 
 def source_text(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    """Empty for a file that is missing, or too long to be anyone's source."""
+    is_source = path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES
+    return path.read_text(encoding="utf-8-sig", errors="replace") if is_source else ""

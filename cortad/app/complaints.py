@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -10,6 +11,12 @@ import msgspec
 from cortad.schema.read import RequestField
 
 MAX_COMPLAINT_BYTES = 50_000  # A longer error is a page, not a list of fields.
+MAX_FIELDS = 200
+"""Learned from one document or one error. The time to make requests of them grows with the square of their number."""
+MAX_NAME = 200
+"""Characters of a field's dotted name, which bounds how deep a request nests."""
+MAX_SAID = 2000
+"""Characters of one complaint that are searched for the field's type and choices."""
 
 _ENVELOPES = {"error", "errors", "detail", "details", "issues", "fieldErrors", "properties", "_errors", "json"}
 _NAME = r"[\"'`]?([A-Za-z_][\w.]{0,60})[\"'`]?"
@@ -35,7 +42,11 @@ _TYPE_WORDS: tuple[tuple[str, Any], ...] = (
 def fields_asked_for(body: bytes, place: Any) -> list[RequestField]:
     """The fields that an error says are missing or wrong. `place` is where the refused request had its body."""
     text = body[:MAX_COMPLAINT_BYTES].decode(errors="replace")
-    return [_field(name, said, where or place) for name, where, said in _complaints(text, "") if name]
+    named = ((name, said, where or place) for name, where, said in _complaints(text, "") if 0 < len(name) <= MAX_NAME)
+    try:
+        return [_field(*complaint) for complaint in islice(named, MAX_FIELDS)]
+    except RecursionError:
+        return []
 
 
 def overlaid(known: Sequence[RequestField], learned: Sequence[RequestField]) -> list[RequestField]:
@@ -90,6 +101,7 @@ def _located(issue: dict[str, Any], steps: list[Any]) -> tuple[str, str, str]:
 
 
 def _field(name: str, said: str, place: Any) -> RequestField:
+    said = said[:MAX_SAID]
     expected = re.split(r"\b(?:received|but got)\b", said.lower().replace(name.lower(), ""))[0]
     kind: Any = next((kind for pattern, kind in _TYPE_WORDS if re.search(rf"\b(?:{pattern})\b", expected)), "unknown")
     listed = re.search(r"(?:should be|one of|expected):? \[?(['\"].*?)(?:, received|$)", said, re.IGNORECASE)

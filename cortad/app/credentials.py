@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable, Mapping
 import msgspec
 
 from cortad.app import faults
-from cortad.app.environment import expand, secrets_in
+from cortad.app.environment import expand, fits_a_header, secrets_in
 from cortad.config import Account
 
-_HEADER = re.compile(r"([\w-]+): *(\S.*)")
+_HEADER = re.compile(r"([\w-]+): *(\S.*)", re.ASCII)
 _TOKEN_KEYS = ("access_token", "accessToken", "token", "access", "id_token", "jwt")
 
 
@@ -26,7 +26,7 @@ class Credentials:
         self.user = account.user
         self._secrets = secrets
         self._fixed = expand(account.headers, env)
-        self._env = expand(account.env, env)
+        self._env = expand(account.env, env, are_headers=False)
         self._login = login
         self._lock = asyncio.Lock()
         self.headers: Mapping[str, str] = {}
@@ -54,14 +54,21 @@ def secrets_in_headers(headers: Mapping[str, str]) -> set[str]:
 
 def _parts(credential: str) -> list[str]:
     """A header's value, and the token or the cookies in it."""
-    return [credential, *re.findall(r"(?<=[ =])[^\s;]+(?=;|$)", credential)]
+    return [credential, *re.findall(r" ([^\s;]+)", credential), *re.findall(r"=([^\s;]+)", credential)]
 
 
 def headers_in(output: str) -> dict[str, str]:
     """A login command prints `Name: value` lines, a bare token, or the JSON of a sign-in response."""
+    headers = _printed_headers(output)
+    if not headers or not all(map(fits_a_header, headers.values())):
+        raise faults.command_failed("login", "printed neither a token nor `Name: value` headers", "")
+    return headers
+
+
+def _printed_headers(output: str) -> dict[str, str]:
     try:
         answer = msgspec.json.decode(output, type=dict[str, object])
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         answer = {}
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     if token := next((answer[key] for key in _TOKEN_KEYS if isinstance(answer.get(key), str)), None):
@@ -70,4 +77,4 @@ def headers_in(output: str) -> dict[str, str]:
         return headers
     if lines and not answer and (bare := re.fullmatch(r"(Bearer |Token |Basic )?(\S+)", lines[-1])):
         return {"Authorization": f"{bare[1] or 'Bearer '}{bare[2]}"}
-    raise faults.command_failed("login", "printed neither a token nor `Name: value` headers", "")
+    return {}

@@ -9,15 +9,15 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from cortad.errors import CortadError
+from cortad.masking import MIN_KNOWN_LENGTH
 from cortad.simulated import RESOURCE_ATTRIBUTE
 
 # Later files win, as in Next.js and Vite. Production files are never read.
 ENV_FILES = (".flaskenv", ".env", ".env.development", ".env.local", ".env.development.local")
 VIRTUALENVS = (".venv", "venv", "env", ".env")
-MIN_SECRET_LENGTH = 8  # Masking shorter values would blank ordinary words in replies.
 
 _SECRET_NAME = re.compile(r"KEY|SECRET|TOKEN|PASS|PWD_|CREDENTIAL|AUTH|COOKIE|DSN|SALT|PRIVATE|WEBHOOK|SIGN", re.I)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^@\s]{1,500})@")
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=]{20,}")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=!#$%&*~-]{12,}")
 _PUBLIC_NAME = re.compile(r"MODEL|LLM|EMBED|DEPLOYMENT|ENGINE|VERSION|REGION|NAME|HOST|PUBLIC|PROMO|COUPON", re.I)
@@ -82,8 +82,8 @@ def file_values(paths: Iterable[Path]) -> dict[str, str]:
     for path in paths:
         with path.open(encoding="utf-8-sig", errors="replace") as stream:
             found = dotenv_values(stream=stream).items()
-            # No process can be given a NUL, which every value has in a file that was saved as UTF-16.
-            values |= {name: value for name, value in found if value and "\0" not in name + value}
+            # No process can be given such a name, or a NUL, which every value has in a file that was saved as UTF-16.
+            values |= {name: value for name, value in found if value and "=" not in name and "\0" not in name + value}
     return values
 
 
@@ -96,10 +96,10 @@ def secrets_in(env: Mapping[str, str], *, in_file: bool = False) -> set[str]:
     if in_file:
         secrets.update(value for name, value in env.items() if _CODE.fullmatch(value) and not _PUBLIC_NAME.search(name))
     secrets.update(password for value in env.values() for password in _URL_PASSWORD.findall(value))
-    return {secret for secret in secrets if len(secret) >= MIN_SECRET_LENGTH}
+    return {secret for secret in secrets if len(secret) >= MIN_KNOWN_LENGTH}
 
 
-def expand(values: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
+def expand(values: Mapping[str, str], env: Mapping[str, str], *, are_headers: bool = True) -> dict[str, str]:
     """Fill in each `${NAME}`, so that `cortad.toml` can be committed without the credential."""
 
     def lookup(reference: re.Match[str]) -> str:
@@ -107,4 +107,12 @@ def expand(values: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
             raise CortadError(f"cortad.toml uses {reference[0]}, which is not set. Export it, or add it to .env.")
         return env[reference[1]]
 
-    return {name: re.sub(r"\$\{(\w+)\}", lookup, value) for name, value in values.items()}
+    filled = {name: re.sub(r"\$\{(\w+)\}", lookup, value) for name, value in values.items()}
+    for name, value in filled.items():
+        if are_headers and not fits_a_header(value):
+            raise CortadError(f"The header {name} of cortad.toml has a line break or a control character. Remove it.")
+    return filled
+
+
+def fits_a_header(value: str) -> bool:
+    return value.replace("\t", " ").isprintable()

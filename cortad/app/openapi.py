@@ -1,11 +1,14 @@
 """An endpoint's fields as the app's own OpenAPI document gives them."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
 import msgspec
 
+from cortad.app.complaints import MAX_FIELDS, MAX_NAME
 from cortad.schema.read import RequestField
 
 MAX_DEPTH = 5  # Deep enough for `input.messages[].parts[].text`, and the end of any recursive schema.
@@ -21,6 +24,14 @@ _TYPES: dict[str, Any] = {
 }
 
 
+class _Input(NamedTuple):
+    name: str
+    schema: dict[str, Any]
+    place: str
+    required: bool
+    depth: int = 0
+
+
 class Api:
     """Empty for an app that has no document, or one that cannot be understood."""
 
@@ -30,7 +41,7 @@ class Api:
         try:
             self._document = msgspec.json.decode(document, type=dict[str, Any])
             self._paths = msgspec.convert(self._document.get("paths", {}), dict[str, dict[str, Any]])
-        except msgspec.DecodeError:
+        except (ValueError, msgspec.DecodeError, RecursionError):
             self._document, self._paths = {}, {}
 
     def paths(self, method: str) -> list[str]:
@@ -40,40 +51,45 @@ class Api:
         method, path = label.split(" ", 1)
         listed = next((each for each in self.paths(method) if _unnamed(each) == _unnamed(path)), None)
         try:
-            return list(self._fields(self._paths[listed][method.lower()])) if listed else []
-        except (AttributeError, KeyError, TypeError):
+            found = self._walk(self._inputs(self._paths[listed][method.lower()])) if listed else ()
+            return msgspec.convert(list(islice(found, MAX_FIELDS)), list[RequestField])
+        except (AttributeError, LookupError, TypeError, msgspec.ValidationError):
             return []
 
-    def _fields(self, operation: dict[str, Any]) -> Iterator[RequestField]:
+    def _inputs(self, operation: dict[str, Any]) -> Iterator[_Input]:
         for parameter in map(self._resolve, operation.get("parameters", [])):
             if parameter["in"] in ("query", "path", "header"):
-                required = parameter.get("required", False)
-                yield from self._walk(parameter["name"], parameter.get("schema", {}), parameter["in"], required)
+                required = bool(parameter.get("required"))
+                yield _Input(parameter["name"], parameter.get("schema", {}), parameter["in"], required)
         content = self._resolve(operation.get("requestBody", {})).get("content", {})
         for media_type in sorted(content, key=lambda name: "json" not in name)[:1]:
-            yield from self._walk(
-                "", content[media_type].get("schema", {}), "json" if "json" in media_type else "form", True
-            )
+            yield _Input("", content[media_type].get("schema", {}), "json" if "json" in media_type else "form", True)
 
-    def _walk(self, name: str, schema: dict[str, Any], place: Any, required: bool) -> Iterator[RequestField]:
-        schema = self._resolve(schema)
-        kind = _TYPES.get(str(schema.get("type")), "object" if "properties" in schema else "unknown")
-        choices = schema.get("enum") or ([schema["const"]] if "const" in schema else [])
-        if name or kind == "list":
-            yield RequestField(
-                name=name,
-                place=place,
-                type="uuid" if str(schema.get("format")).startswith("uuid") else kind,
-                required=required,
-                choices=[choice for choice in choices if isinstance(choice, str)],
-                max_length=schema.get("maxLength"),
-            )
-        if name.count(".") >= MAX_DEPTH:
-            return
-        for key, child in schema.get("properties", {}).items():
-            yield from self._walk(f"{name}.{key}" if name else key, child, place, key in schema.get("required", ()))
-        if "properties" in (items := self._resolve(schema.get("items", {}))):
-            yield from (field for field in self._walk(f"{name}[]", items, place, False) if field.name != f"{name}[]")
+    def _walk(self, inputs: Iterable[_Input]) -> Iterator[dict[str, Any]]:
+        """The outermost first, so that it is the deepest that are left out of a schema with too many."""
+        waiting = deque(inputs)
+        while waiting:
+            name, schema, place, required, depth = waiting.popleft()
+            schema = self._resolve(schema)
+            kind = _TYPES.get(str(schema.get("type")), "object" if "properties" in schema else "unknown")
+            if name or kind == "list":
+                choices = schema.get("enum") or [schema.get("const")]
+                longest = schema.get("maxLength")
+                yield {
+                    "name": name,
+                    "place": place,
+                    "type": "uuid" if str(schema.get("format")).startswith("uuid") else kind,
+                    "required": required,
+                    "choices": [choice for choice in choices if isinstance(choice, str)],
+                    "max_length": int(longest) if isinstance(longest, int | float) and longest >= 1 else None,
+                }
+            if depth >= MAX_DEPTH or len(waiting) > MAX_FIELDS:
+                continue
+            for prefix, holder in ((name, schema), (f"{name}[]", self._resolve(schema.get("items", {})))):
+                for key, child in islice(holder.get("properties", {}).items(), MAX_FIELDS):
+                    inner = f"{prefix}.{key}" if prefix else key
+                    if key and len(inner) <= MAX_NAME:
+                        waiting.append(_Input(inner, child, place, key in holder.get("required", ()), depth + 1))
 
     def _resolve(self, schema: dict[str, Any]) -> dict[str, Any]:
         """Follows references, and takes the plainest branch of a union."""
@@ -91,4 +107,4 @@ class Api:
 
 
 def _unnamed(path: str) -> str:
-    return re.sub(r"\{[^}]*\}", "{}", path).rstrip("/")
+    return re.sub(r"\{[^{}]*\}", "{}", path).rstrip("/")

@@ -94,7 +94,5 @@ class Process(asyncio.SubprocessProtocol):
 
 def tail(output: str) -> str:
     """The last lines of some masked output, without the frames and request logs that would crowd out the error."""
-    lines = [
-        line.rstrip() for line in _LIBRARY_FRAME.sub("", output).splitlines() if line.strip() and not _NOISE.match(line)
-    ]
-    return "\n".join(line[:TAIL_LINE_LENGTH] for line in lines[-TAIL_LINES:])
+    lines = (line.rstrip()[:TAIL_LINE_LENGTH] for line in _LIBRARY_FRAME.sub("", output).splitlines())
+    return "\n".join([line for line in lines if line and not _NOISE.match(line)][-TAIL_LINES:])

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cortad.app.commands import source_text
 from cortad.played import CODE_SUFFIXES
 from cortad.reader import source_files
 from cortad.tap import fallback_addresses
-
-MAX_SOURCE_BYTES = 500_000  # A longer file is a bundle.
 
 _NOT_THE_APP = re.compile(r"(^|[/._-])(tests?|spec|examples?|scripts|docs|evals?|public|static)([/._-])")
 _MODEL_ADDRESS = re.compile(
@@ -18,7 +17,7 @@ _MODEL_ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _CONSTANT = re.compile(r"""^(?:export )?(?:const )?(\w+) = f?["'`]https?://""")
-_OVERRIDING_DOTENV = re.compile(r"(?:load_dotenv|config)\([^\n]*override\s*[=:]\s*[Tt]rue")
+_OVERRIDING_DOTENV = re.compile(r"(?:load_dotenv|config)\([^\n]{0,300}override\s*[=:]\s*[Tt]rue")
 _LOADS_ENV_FILES = ("dotenv", "env_file", "decouple", "read_env", "loadEnvFile", "@nestjs/config")
 _READS_VARIABLE = re.compile(r"environ|getenv|\.env\b|(?i:default|fallback)|^\s*(#|//|\*)")
 _PLAIN_OVERRIDE = re.compile(r"load_dotenv\((?:find_dotenv\(\), *)?override=True\)")
@@ -47,9 +46,9 @@ def scan_providers(folder: Path) -> Providers:
     found = Providers()
     for path in source_files(folder):
         name = path.relative_to(folder).as_posix()
-        if path.suffix not in CODE_SUFFIXES or _NOT_THE_APP.search(name) or path.stat().st_size > MAX_SOURCE_BYTES:
+        if path.suffix not in CODE_SUFFIXES or _NOT_THE_APP.search(name):
             continue
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = source_text(path)
         found.loads_env_files = found.loads_env_files or any(sign in text for sign in _LOADS_ENV_FILES)
         used = set(re.findall(r"\w+", " ".join(_address_expressions(text))))
         found.variables.update(map(str.upper, used))
@@ -62,11 +61,15 @@ def scan_providers(folder: Path) -> Providers:
                 found.plainly_overrides = True
             elif _OVERRIDING_DOTENV.search(line):
                 found.overriding.append(f"{name}:{number}")
-            elif (
-                _MODEL_ADDRESS.search(line) or used.intersection(_CONSTANT.findall(line))
-            ) and not _READS_VARIABLE.search(line):
-                found.hard_coded += [] if any(url in line for url in fallbacks.values()) else [f"{name}:{number}"]
+            elif _fixes_an_address(line, used) and not any(url in line for url in fallbacks.values()):
+                found.hard_coded.append(f"{name}:{number}")
     return found
+
+
+def _fixes_an_address(line: str, used: set[str]) -> bool:
+    """`used` are the names that the file's clients take their addresses from."""
+    has_address = _MODEL_ADDRESS.search(line) or used.intersection(_CONSTANT.findall(line))
+    return bool(has_address) and not _READS_VARIABLE.search(line)
 
 
 def _address_expressions(text: str) -> Iterator[str]:

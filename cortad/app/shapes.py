@@ -90,7 +90,7 @@ def places_in(template: Any) -> list[Fill | Messages]:
     return [place for item in items for place in places_in(item)]
 
 
-def nested(name: str, value: Any) -> Any:
+def placed_at(name: str, value: Any) -> Any:
     """`a.b[].c` and a value as `{"a": {"b": [{"c": value}]}}`."""
     for part in reversed(name.replace("[]", ".[]").split(".")):
         value = [value] if part == "[]" else {part: value} if part else value

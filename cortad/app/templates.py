@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from cortad.app import vocabulary as words
-from cortad.app.shapes import Fill, Messages, merged, nested
+from cortad.app.shapes import Fill, Messages, merged, placed_at
 from cortad.schema.read import Endpoint, RequestField
 
 Inputs = dict[str, Any]
@@ -59,7 +59,9 @@ def surroundings(fields: Sequence[RequestField], *, optional: bool = False, iden
         beside_text = bool(parent) and any(text.name.startswith(parent) for text in texts)
         if words.names_csrf(field.name) or (identity and "[]" not in field.name and _identity(field)):
             return True
-        if field.place == "header" or (parent in by_name and not beside_text and not wanted(by_name[parent])):
+        if field.place == "header" or (
+            parent and parent in by_name and not beside_text and not wanted(by_name[parent])
+        ):
             return False
         return field.required or optional or (beside_text and words.leaf(field.name) in ("role", "type"))
 
@@ -68,7 +70,7 @@ def surroundings(fields: Sequence[RequestField], *, optional: bool = False, iden
 
 
 def _at(field: RequestField, value: Any) -> Inputs:
-    return {field.place: nested(field.name, value) if field.place == "json" else {field.name: value}}
+    return {field.place: placed_at(field.name, value) if field.place == "json" else {field.name: value}}
 
 
 def _histories(fields: Sequence[RequestField]) -> list[RequestField]:
@@ -121,7 +123,7 @@ def _styles(history: RequestField, fields: Sequence[RequestField]) -> list[Messa
         base["id"] = Fill.UUID
 
     def item(fill: Fill, other: RequestField, value: Any) -> Any:
-        return reduce(merged, (nested(text.name, fill), nested(other.name, value)), base)
+        return reduce(merged, (placed_at(text.name, fill), placed_at(other.name, value)), base)
 
     if role:
         user, assistant = (_role(role, known) for known in (words.USER_ROLES, words.ASSISTANT_ROLES))

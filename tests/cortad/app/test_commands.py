@@ -114,3 +114,8 @@ def test_explain_gives_each_guess_its_evidence_and_lines_that_can_be_pasted(tmp_
     launch = plan(tmp_path, {"api/main.py": FASTAPI}, tools=tools)
     assert launch.summary == "start `cd 'api' && python -m uvicorn main:app --port {port}`"
     assert launch.running_tools == ["refund", "look"]
+
+
+def test_an_env_files_variable_that_no_process_can_be_given_is_passed_over(tmp_path):
+    env = plan(tmp_path, {"main.py": FASTAPI, ".env": "'A=B'=1\nSHOP=2\n"}).start_environment()
+    assert ("A=B" in env, env["SHOP"]) == (False, "2")

@@ -36,6 +36,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
         ("start = python app.py", "cortad.toml cannot be read: Invalid value (at line 1, column 9)."),
         ('[headers]\nX-Key = "a"\nstart = "x"', "cortad.toml:3: `start` stands under [headers]. Move it above"),
         ('[headers]\n"X Key" = "a"', "cortad.toml:2: `X Key` is no header name."),
+        ("port = " + "9" * 5000, "cortad.toml cannot be read"),
+        (f'sources = ["{"a" * 5000}"]', "which is not a folder."),
         ("#" * 1_000_001, "larger than 1,000,000 bytes"),
     ],
     ids=lambda text: text[:20],

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from cortad.app import App, AppFault
-from cortad.app.credentials import headers_in
+from cortad.app.credentials import headers_in, secrets_in_headers
 from cortad.config import Options
 from tests.support.apps import TINY_READ
 
@@ -77,3 +77,24 @@ async def test_a_login_command_that_fails_is_named(locked):
 )
 def test_a_login_command_prints_a_token_or_headers(printed, headers):
     assert headers_in(printed) == headers
+
+
+@pytest.mark.parametrize("printed", ["", "Signed in as ann", "ab\x07c", '{"token": "a\\nb"}'])
+def test_output_that_no_header_can_carry_is_refused(printed):
+    with pytest.raises(AppFault, match="printed neither a token nor"):
+        headers_in(printed)
+
+
+async def test_a_header_with_a_line_break_is_named(locked, monkeypatch):
+    monkeypatch.setenv("SHOP", "first\npass")
+    (locked / "cortad.toml").write_text(START + '[headers]\nX-Key = "${SHOP}"\n')
+    async with App(locked, Options()) as app:
+        with pytest.raises(AppFault, match=r"header X-Key of cortad\.toml has a line break"):
+            await app.start(TINY_READ)
+
+
+def test_the_value_of_every_cookie_is_a_secret_by_itself():
+    found = secrets_in_headers(
+        {"Cookie": "theme=dark-mode; session=abcdefgh12==", "Authorization": "Bearer zyxwvuts=="}
+    )
+    assert {"dark-mode", "abcdefgh12==", "zyxwvuts=="} <= found
