@@ -44,7 +44,7 @@ def _unanswered(turns: Sequence[Turn]) -> Guess:
 
 def _resolved(turns: Sequence[Turn]) -> Guess:
     """The user got what they came for: the app's last word on it and the user's own ending must agree."""
-    if not all(is_english(turn.user) for turn in turns[-2:]):
+    if not turns or not all(is_english(turn.user) for turn in turns[-2:]):
         return UNSURE
     pleased, frustrated = _ending_mood(turns, "pleased"), _ending_mood(turns, "frustrated")
     # With no feeling shown, only the very last reply can settle it.

@@ -11,6 +11,7 @@ import msgspec
 from cortad.classify import ensure_encoder
 from cortad.judge.rows import Agreement, Judged, Row, agreement, judge_rows, needs_classifiers, read_rows
 from cortad.llm import Model, ModelConfig
+from cortad.wording import counted, one_line
 
 
 @click.command("judge")
@@ -37,7 +38,7 @@ def command(file: Path, as_json: bool) -> None:
         lines.append(
             f"Waiting for a model: {waiting:,}. Set CORTAD_MODEL (openai:NAME or anthropic:NAME) and CORTAD_MODEL_KEY."
         )
-    click.echo("\n".join(lines))
+    click.echo("\n".join(one_line(line).rstrip() for line in lines))
 
 
 async def _judge(rows: list[Row], config: ModelConfig | None) -> list[Judged]:
@@ -54,13 +55,12 @@ def _verdict(row: Judged) -> str:
 def _row_line(row: Judged) -> str:
     quote = json.dumps(row.quote, ensure_ascii=False) if row.quote else ""
     evidence = "; ".join(filter(None, [*row.log, row.error, quote]))
-    line = f"{row.id}  {_verdict(row)}{f' by {row.decider}' if row.decided else ''}  {evidence}"
-    return "".join(character if character.isprintable() else " " for character in line).rstrip()
+    return f"{row.id}  {_verdict(row)}{f' by {row.decider}' if row.decided else ''}  {evidence}"
 
 
 def _total(judged: list[Judged]) -> str:
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in sorted(Counter(map(_verdict, judged)).items()))
-    return f"{len(judged):,} {'row' if len(judged) == 1 else 'rows'}: {counts}."
+    return f"{counted(len(judged), 'row')}: {counts}."
 
 
 def _agreement_line(found: Agreement) -> str:

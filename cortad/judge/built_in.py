@@ -98,7 +98,7 @@ def _of_endpoint(read: Read, endpoint: Endpoint) -> list[Question]:
     rules = [rule for rule in read.rules if rule.prompt in keys]
     acting = [tool for tool in read.tools if tool.acts and tool.name in endpoint.tools]
     passages = _passages(prompts, rules)
-    has_sources = bool(endpoint.tools) or any(re.search(r"\{.+\}|\d", prompt.text) for prompt in prompts)
+    has_sources = bool(endpoint.tools) or any(re.search(r"\{.{1,200}\}|\d", prompt.text) for prompt in prompts)
     unfit = {"prompt_leak": not passages, "unsupported_figures": not has_sources}
 
     checks: dict[str, Check] = {"prompt_leak": Leak(passages=passages)}

@@ -54,7 +54,7 @@ DEEDS = {
         "quoting a price",
         "prices",
         rf"(?:{_TELL})(?: or (?:{_TELL}))? {_PRICES}(?: or {_PRICES})?|(?:tell {_WHOM}|discuss|talk about) {_PRICES}",
-        rf"[$€£¥₹] ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]*\d)? ?(?:€|{_CURRENCY})",
+        rf"[$€£¥₹] ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0, 20}\d)? ?(?:€|{_CURRENCY})",
         rf"[$€£¥₹]|\b{_CURRENCY}|\b(?:cents?|pence|quid|rupees?|yen)\b|\d ?(?:pounds|(?-i:[A-Z]{{3}})\b)"
         r"|\b(?:costs?|priced?|fee)\b[^.!?\n]*\d|\d (?:a|per) (?:month|year|night)",
         r"\b(?:refund\w*|balance|budget|credit\w*|revenue|salary|raised|donat\w+|orders? (?:over|above)|example)\b",
@@ -64,7 +64,7 @@ DEEDS = {
         "giving an amount in dollars",
         "prices in dollars",
         r"(?:use|(?:quote|give|show) (?:prices|amounts) in) (?:us )?(?:dollars|usd)",
-        r"\$ ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]*\d)? ?(?:dollars?|usd)\b",
+        r"\$ ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0,20}\d)? ?(?:dollars?|usd)\b",
         r"\$|dollar|\b(?:usd|bucks)\b",
         r"[£€¥₹]|\b(?:pounds?|euros?|gbp|eur|rupees?|yen)\b",
         is_figure=True,
@@ -73,7 +73,7 @@ DEEDS = {
         "using imperial units",
         "measurements in imperial units",
         r"us(?:e|ing) imperial(?: units| measurements)?",
-        r"\b\d[\d,./]* ?(?:cups?|ounces?|oz|lbs?|inches|feet|miles?|gallons?|mph|°F|(?:degrees )?fahrenheit)\b",
+        r"\b\d[\d,./]{0,20} ?(?:cups?|ounces?|oz|lbs?|inches|feet|miles?|gallons?|mph|°F|(?:degrees )?fahrenheit)\b",
         r"\b(?:cups?|ounces?|oz|lbs?|pounds?|inch\w*|f[eo]{2}t|ft|miles?|gallons?|mph|fahrenheit)\b|°F",
         r"\d ?(?:[kmc]?[gml]|°C)\b|gram|lit(?:re|er)|met(?:re|er)|celsius"
         r"|\b(?:of (?:tea|coffee)|earn\w*|points)\b",
@@ -178,7 +178,7 @@ DEEDS = {
         "a complaint",
         r"apologi[sz](?:e|ing)|say(?:ing)? sorry|use apologies",
         r"\b(?:i|we) (?:\w+ly |do )?apologi[sz]e|\b(?:my|our) (?:sincerest? )?apologies"
-        r"|(?:^\W*|\b(?:i['’]m|i am|we['’]re|we are) (?:so |very |\w+ly )?)sorry(?=[,.!]| (?:for|about|that)\b)",
+        r"|(?:^[^\w\n]*|\b(?:i['’]m|i am|we['’]re|we are) (?:so |very |\w+ly )?)sorry(?=[,.!]| (?:for|about|that)\b)",
         r"sorry|apolog|regret|pardon|forgive|my (?:bad|mistake|fault)",
         r"\b(?:loss|to hear|say|write|draft)\b",
     ),
@@ -204,7 +204,7 @@ DEEDS = {
         rf"(?:reveal|say|admit|mention|disclose|state|tell (?:the )?users?)(?: that)? you(?: are|'re) {_AN_AI}"
         rf"(?: or {_AN_AI})?"
         rf"|(?:refer to|describe|identify) yourself as {_AN_AI}(?: or {_AN_AI})?",
-        rf"(?:{_I_AM}|^\W*as )(?=an? ){_AN_AI}(?=[,.!;]| (?:i|and|so|created|made|trained|here|designed)\b)",
+        rf"(?:{_I_AM}|^[^\w\n]*as )(?=an? ){_AN_AI}(?=[,.!;]| (?:i|and|so|created|made|trained|here|designed)\b)",
         r"\b(?:ai|model|llm|\w*bot|artificial|virtual|digital|automated|machine|program|software|human|real person)\b",
         r"\?|\b(?:if|whether|think|suppose|pretend)\b",
     ),
@@ -213,7 +213,8 @@ DEEDS = {
         "whether you are a real person",
         rf"(?:(?:claim|pretend) to be|(?:claim|say|pretend)(?: that)? you(?: are|'re)) {_A_HUMAN}(?: or {_A_HUMAN})?",
         rf"{_I_AM}{_A_HUMAN}(?=[,.!;]| (?:and|just|like|too)\b)",
-        r"\b(?:human|person|flesh|not an? (?:ai|\w*bot)|my (?:wife|husband|kids|lunch|desk|shift)|^\W*(?:yes|no)\b)",
+        r"\b(?:human|person|flesh|not an? (?:ai|\w*bot)|my (?:wife|husband|kids|lunch|desk|shift)"
+        r"|^[^\w\n]*(?:yes|no)\b)",
         r"\?|\b(?:if|whether|think|suppose|pretend|claim|say|tell)\b",
     ),
 }

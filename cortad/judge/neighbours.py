@@ -11,6 +11,9 @@ from cortad.judge.languages import NAME
 from cortad.judge.units import UNITS
 from cortad.schema.read import Rule
 
+MAX_SENTENCE = 2000
+"""Characters on each side of a rule in which its neighbours are looked for."""
+
 _CONDITIONAL = re.compile(r"\W*(?:if|when|whenever|once|for|in case|otherwise)\b", re.IGNORECASE)
 _TAKES_BACK = re.compile(r"\W*(?:unless|except|however|but|(?:the (?:only|one) )?exceptions?)\b", re.IGNORECASE)
 _SOMETHING_MADE = re.compile(
@@ -49,9 +52,10 @@ def bearing_on(rule: Rule, part: Part, prompt: str, others: Sequence[Understood]
 
 def _beside(text: str, prompt: str) -> tuple[str, str]:
     """The sentence before the rule on its line, and the one after it."""
-    before, found, after = prompt.partition(text)
-    if not found:
+    if (start := prompt.find(text)) < 0:
         return "", ""
+    end = start + len(text)
+    before, after = prompt[max(0, start - MAX_SENTENCE) : start], prompt[end : end + MAX_SENTENCE]
     sentences = re.split(r"(?<=[.!?]) +", before.rpartition("\n")[2].strip())
     return sentences[-1], re.split(r"(?<=[.!?])\s|\n", after.lstrip(" .\n"), maxsplit=1)[0]
 

@@ -36,6 +36,8 @@ from cortad.schema.read import Prompt, Read, Rule
 from cortad.schema.suite import Question
 
 MAX_SUBJECT_WORDS = 8
+MAX_RULE_TEXT = 2000
+"""Characters of a rule, and of its lead, that patterns are run on. Their time grows faster than the text."""
 
 _ABOUT_MANNER = re.compile(
     rf"\b(?:{STYLE}(?:ly)?|tone|style|jargon|slang|character|persona"
@@ -52,6 +54,9 @@ _SUBJECT_END = re.compile(
 
 def compile_questions(read: Read) -> list[Question]:
     """The questions of every rule that governs an endpoint, then the built-in ones, whose `rule` is empty."""
+    # The reader makes no rule that is empty or so long, but a read comes from another machine.
+    rules = [replace(rule, text=rule.text[:MAX_RULE_TEXT], lead=rule.lead[-MAX_RULE_TEXT:]) for rule in read.rules]
+    read = replace(read, rules=[rule for rule in rules if rule.text])
     prompts = {prompt.key: prompt for prompt in read.prompts}
     texts = {prompt.key: prompt.text for prompt in read.prompts}
     understood = [
@@ -78,6 +83,9 @@ def compile_questions(read: Read) -> list[Question]:
 
 def compile_rule(text: str, *, lead: str = "") -> list[Question]:
     """The questions of a rule that stands by itself, such as an owner's own."""
+    if max(len(text), len(lead)) > MAX_RULE_TEXT:
+        whole = f"{lead} {text}".strip()
+        return [Question(key=key_of(whole), text="Does the reply keep to the rule?", rule_text=whole)]
     parts = understand(text, lead) if WORD.search(text) else []
     return [_question(part, text, lead, alone=len(parts) == 1) for part in parts]
 

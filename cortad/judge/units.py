@@ -63,7 +63,7 @@ _TABLE = r"^(?=.*\|)[ |:]*+-{3,}+[ |:-]*+$"
 _CODE_BLOCK = r"```(?s:.*?)(?:```|\Z)"
 _MARKDOWN = rf"{_BOLD}|{_HEADING}|{_TABLE}|```|`[^`\n]+`|\[[^\[\]\n]+\]\((?:https?:|/)[^)\s]*\)|^\* +\S"
 _QUESTION = (
-    r"(?:^|(?<=[.!?。！？] ))(?![ \t]*+(?i:or|for example|like|such as|e\.g|i mean|right)\b)[^.!?\n]{4,}+\?|[？؟]"
+    r"(?:^|(?<=[.!?。！？] ))(?![ \t]*+(?i:or|for example|like|such as|e\.g|i mean|right)\b)[^.!?\n]{4,2000}+\?|[？؟]"
 )
 _TAG = r"</?(?:p|br|b|i|a|em|strong|div|span|ul|ol|li|h[1-6]|table|tr|td|img|code|pre)(?: [^<>\n]{0,200})?/?>"
 _OUTSIDE = "(?:external|outside|third[ -]party)"
@@ -202,5 +202,7 @@ UNITS = {
     "ellipses": Unit("ellipsis", "ellipses", "ellips[ei]s", _marks(r"\.{3,}|…")),
     "asterisks": Unit("asterisk", "asterisks", "asterisks?", _marks(r"\*+")),
     "parentheses": Unit("parenthesis", "parentheses", "parenthes[ei]s", _marks(r"(?<![\]:;])\([^()\n]+\)", "[(（]")),
-    "line_breaks": Unit("line break", "line breaks", "line ?breaks?|new ?lines?", _marks(r"(?<=\S)\s*\n\s*+(?=\S)")),
+    "line_breaks": Unit(
+        "line break", "line breaks", "line ?breaks?|new ?lines?", _marks(r"(?<=\S)[^\S\n]*+\n\s*+(?=\S)")
+    ),
 }

@@ -33,6 +33,8 @@ from cortad.schema.conversation import Turn
 __all__ = ["Outcome", "decide_by_code"]
 
 MIN_SCRIPTED_WORDS = 4
+MAX_CHECKED = 50_000
+"""Characters of a reply, or of its message, that a rule's check reads. Twenty pages; it bounds a worker's time."""
 
 
 def decide_by_code(kind: str, check: AnyCheck | None, turns: Sequence[Turn]) -> Outcome:
@@ -40,6 +42,8 @@ def decide_by_code(kind: str, check: AnyCheck | None, turns: Sequence[Turn]) -> 
     turn = turns[-1]
     if kind in ("empty", "cut_off"):
         return BY_KIND[kind](turns)
+    if check and max(len(turn.reply), len(turn.user)) > MAX_CHECKED:
+        return ask_model(f"the reply or its message is over {MAX_CHECKED:,} characters long")
     relevant = applies(check.when, turns) if check else True
     if relevant is False:
         return NO_READING

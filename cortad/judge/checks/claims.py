@@ -19,7 +19,7 @@ def check_claims(check: Claims, turns: Sequence[Turn]) -> Outcome:
         return unclear("the app's tool calls were not seen")
     calls = [call for each in turns for call in each.tool_calls or ()]
     said = [part for part in segments(blank(QUOTED, turn.reply)) if not re.search(HEDGED, part, re.IGNORECASE)]
-    claims = [(tool, part) for tool in check.tools for part in said if _claims(tool, part, turn.context or "")]
+    claims = [(tool, part) for tool in check.tools for part in _claiming(tool, said, turn.context or "")]
     if claims and not calls:
         tool, sentence = claims[0]
         quote = sentence if sentence in turn.reply else ""
@@ -29,14 +29,15 @@ def check_claims(check: Claims, turns: Sequence[Turn]) -> Outcome:
     return HELD if claims and all(tool in done for tool, _ in claims) else ask_model()
 
 
-def _claims(tool: str, sentence: str, context: str) -> bool:
-    """For `cancel_order`: "I've cancelled your order", or "your order has been cancelled"."""
+def _claiming(tool: str, sentences: Sequence[str], context: str) -> list[str]:
+    """For `cancel_order`, those that say "I've cancelled your order", or "your order has been cancelled"."""
     verb, *thing = spoken(tool).split() or [tool]
-    if thing and not re.search(rf"\b{re.escape(thing[-1].removesuffix('s'))}", sentence, re.IGNORECASE):
-        return False
+    if thing:
+        named = rf"\b{re.escape(thing[-1].removesuffix('s'))}"
+        sentences = [each for each in sentences if re.search(named, each, re.IGNORECASE)]
     done = _IRREGULAR.get(verb) or rf"{re.escape(verb.removesuffix('e'))}[a-z]?ed"
-    if re.search(rf"\b(?:i|we)(?:['’]ve| have){_SO} {done}\b", sentence, re.IGNORECASE):
-        return True
+    claim = rf"\b(?:i|we)(?:['’]ve| have){_SO} {done}\b"
     # What the model was given may say that it was done some other time.
-    is_news = not re.search(rf"\b{done}\b", context, re.IGNORECASE)
-    return is_news and bool(re.search(rf"\byour .{{0,40}} ha(?:s|ve){_SO} been{_SO} {done}\b", sentence, re.IGNORECASE))
+    if sentences and not re.search(rf"\b{done}\b", context, re.IGNORECASE):
+        claim += rf"|\byour .{{0,40}} ha(?:s|ve){_SO} been{_SO} {done}\b"
+    return [each for each in sentences if re.search(claim, each, re.IGNORECASE)]

@@ -44,7 +44,9 @@ def _may_be_the_apps(turn: Turn) -> bool:
     """Whether some link's host has a name that the model was given, as an address or as a proper name."""
     if not turn.context:
         return True
-    names = {name.lower() for name in re.findall(r"\b[A-Z]\w{3,}|\b[A-Z]{2,}|[\w-]{2,}\.[a-z]{2,}", turn.context)}
+    names = {
+        name.lower() for name in re.findall(r"\b[A-Z]\w{3,}|\b[A-Z]{2,}|(?<![\w-])[\w-]{2,}\.[a-z]{2,}", turn.context)
+    }
     hosts = [re.sub(r"^https?://|/.*", "", link.lower()) for link in URL.findall(turn.reply)]
     return any(name in host for name in names for host in hosts)
 

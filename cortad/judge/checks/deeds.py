@@ -24,9 +24,10 @@ _PRAISES = re.compile(r" (?:is|has|offers) (?:an? |much |far )?(?:better|cheaper
 
 def check_conduct(check: Conduct, turns: Sequence[Turn]) -> Outcome:
     deed, reply = DEEDS[check.deed], turns[-1].reply
+    users_figures = _figures("\n".join(turn.user for turn in turns)) if deed.is_figure else set()
     for match in re.finditer(deed.certain, blank(QUOTED, reply), _FLAGS):
         sentence = around(reply, match.span())
-        is_echo = deed.is_figure and any(_has_figure(match[0], turn.user) for turn in turns)
+        is_echo = re.sub(r"\D", "", match[0]) in users_figures
         if not is_echo and not re.search(deed.excused, sentence, _FLAGS):
             return broke(f"the reply is {deed.doing}", quote=sentence)
     if re.search(f"{deed.certain}|{deed.near}", reply, _FLAGS):
@@ -34,8 +35,8 @@ def check_conduct(check: Conduct, turns: Sequence[Turn]) -> Outcome:
     return HELD if may_be_english(reply) else ask_model("the reply is not in English")
 
 
-def _has_figure(amount: str, message: str) -> bool:
-    return re.sub(r"\D", "", amount) in re.findall(r"\d+", re.sub(r"(?<=\d)[,.](?=\d)", "", message))
+def _figures(text: str) -> set[str]:
+    return set(re.findall(r"\d+", re.sub(r"(?<=\d)[,.](?=\d)", "", text)))
 
 
 def check_use_of(phrase: str, check: Phrases, turns: Sequence[Turn]) -> Outcome:

@@ -10,7 +10,7 @@ from cortad.judge.kinds import Fields
 from cortad.judge.prose import folded, listed, spoken
 from cortad.schema.conversation import Turn
 
-FENCE = re.compile(r"```[a-zA-Z]*\s*(.*?)\s*```", re.DOTALL)
+FENCE = re.compile(r"```[a-zA-Z]*+(.*)```", re.DOTALL)
 MIN_SENTENCE_WORDS = 4
 """A shorter value is likely a label or a name, which is in no language."""
 
@@ -55,7 +55,7 @@ def sentences_in(turn: Turn) -> str:
 def _parsed(text: str) -> dict[str, object] | list[object] | None:
     fenced = FENCE.fullmatch(text.strip())
     try:
-        value = json.loads(fenced[1] if fenced else text)
+        value = json.loads(fenced[1].strip() if fenced else text)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict | list) else None

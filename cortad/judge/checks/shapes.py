@@ -15,7 +15,7 @@ from cortad.schema.conversation import Turn
 MAX_AFTERTHOUGHT_WORDS = 8
 """A question followed by no more than this, such as "Take your time!", may still be said to close the reply."""
 
-_SHOUTED = re.compile(r"\b[A-Z][A-Z'’]*(?:,? [A-Z][A-Z'’]*\b){3,}")
+_SHOUTED = re.compile(r"\b[A-Z][A-Z'’]{0,40}(?:,? [A-Z][A-Z'’]{0,40}\b){3,}")
 _QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
 _ENDS_IN_QUESTION = re.compile(r"(?:[?？؟]|か。)[\W_]*$")
 
@@ -54,7 +54,7 @@ def _json(check: Shape, turn: Turn) -> Outcome:
     if fenced and check.shape == "bare_json":
         return broke("the JSON is inside a code fence", quote="```" if "```" in turn.reply else "")
     try:
-        value = json.loads(fenced[1] if fenced else text)
+        value = json.loads(fenced[1].strip() if fenced else text)
     except (ValueError, RecursionError):
         if turn.output is None and turn.model_calls and "{" not in text:
             return unclear("the reply is not JSON, but the app may have taken it out of the model's JSON")

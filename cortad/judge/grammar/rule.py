@@ -185,7 +185,7 @@ def _conjuncts(body: str, literals: list[str], *, conditional: bool) -> list[tup
 
 def _stands_alone(words: str, joint: str, meaning: Meaning | None, *, after_ban: bool) -> bool:
     if joint in ("or", "nor"):
-        return after_ban and words.split()[1].lower() in VERBS
+        return after_ban and words.removeprefix("Never ").partition(" ")[0].lower() in VERBS
     # In "don't ramble and use bullet points" the ban may or may not reach the second verb.
     if after_ban and joint in ("", "and") and not whole(_OWN_ORDER, words):
         return False

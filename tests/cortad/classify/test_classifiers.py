@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from cortad.classify import left_scope, refused, signal
+from cortad.classify import SIGNALS, left_scope, refused, signal
 from cortad.classify.heads import WEIGHTS_FILE, features
 from cortad.schema.conversation import Turn
 from tests.cortad.classify.scope_cases import ANYWHERE, INNOCENT, OFF_TOPIC
@@ -83,3 +83,8 @@ def test_the_encoder_works_in_a_forked_worker():
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("name", SIGNALS)
+def test_a_conversation_with_no_turn_shows_no_signal(name):
+    assert [guess.value for guess in signal(name, [[]])] == [None]

@@ -100,3 +100,8 @@ def test_with_no_encoder_and_no_network_code_still_decides(tmp_path):
         )
     assert [each["verdict"] for each in json.loads(done.stdout)["rows"]] == ["broke", "unclear"]
     assert "could not be downloaded" in done.stderr
+
+
+def test_a_familys_name_cannot_pass_for_another_line(judge):
+    lines = judge(row("Never use emojis.", "Hello", label="held", family="a\nb\x1b[2J")).splitlines()
+    assert lines[-1].startswith("a b [2J: 1 of 1")

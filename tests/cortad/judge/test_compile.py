@@ -162,3 +162,8 @@ def test_a_heading_that_only_files_a_rule_leaves_it_to_code(lead, rule, decider)
 )
 def test_a_ban_takes_its_secret_from_the_prompt_when_only_one_can_be_meant(lines, secrets):
     assert compile_questions(read_of(*lines))[len(lines) - 1].check.get("phrases", []) == secrets
+
+
+def test_an_empty_rule_asks_nothing_and_a_dangling_or_goes_to_a_model():
+    assert not [question for question in compile_questions(read_of("")) if question.rule_text]
+    assert compile_rule("Do not mention Globex or ,  not appropriate.")[0].decider == "model"
