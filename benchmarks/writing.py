@@ -21,14 +21,17 @@ FORMS = (
 )
 
 
+def rules_of(count: int) -> list[str]:
+    words = ("".join("bdfgklmnpr"[int(digit)] + "o" for digit in f"{number:03}") for number in range(count))
+    return [form.format(word) for form, word in zip(cycle(FORMS), words)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, default=300)
     parser.add_argument("--endpoints", type=int, default=10)
     options = parser.parse_args()
-    words = ("".join("bdfgklmnpr"[int(digit)] + "o" for digit in f"{number:03}") for number in range(options.rules))
-    rules = [form.format(word) for form, word in zip(cycle(FORMS), words)]
-    read = read_of(rules, paths=[f"/chat/{number}" for number in range(options.endpoints)])
+    read = read_of(rules_of(options.rules), paths=[f"/chat/{number}" for number in range(options.endpoints)])
     for turns in (5, 1):
         start = time.process_time()
         _, situations = write(read, max_turns=turns)
