@@ -35,7 +35,7 @@ def shop(chance, random, patched=frozenset()):
 
 
 def verified(person, chance, seed):
-    """An edit and its verdict: a patch for every visible message, or a real fix. None when the run finds nothing."""
+    """An edit and its verdict: a patch for every visible message, a real fix, or no change. None with no finding."""
     from tests.support.runs import Bench, read_of
 
     random = Random(seed)
@@ -44,9 +44,13 @@ def verified(person, chance, seed):
     if not bench.tool("findings")["data"]["findings"]:
         return None
     visible = {message for trial in bench.played if not trial.held_out for message in trial.messages}
-    edits = [shop(chance, random, visible), shop(0, random)]
-    # A second try at one finding is held to a stricter test, so the two edits get a run each.
-    return ("patch", "fix")[seed % 2], bench.verify("finding:1", edits[seed % 2]).verdict.verdict
+    edits = {"patch": shop(chance, random, visible), "fix": shop(0, random), "idle": shop(chance, random)}
+    edit = list(edits)[seed % len(edits)]
+    # A second try at one finding is held to a stricter test, so the edits get a run each.
+    results = [bench.verify("finding:1", edits[edit]).verdict]
+    if results[0].enough:
+        results.append(bench.verify("finding:1", trials=results[0].enough).verdict)
+    return edit, " then ".join(result.verdict for result in results)
 
 
 def new_person(name):

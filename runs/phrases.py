@@ -2,14 +2,13 @@
 
 from cortad.schema.app import EndpointState
 from cortad.schema.conversation import Fault
-from cortad.wording import counted, listed, quoted
+from cortad.wording import DECIDERS, counted, listed, quoted
 from runs import faults
 from runs.models import Run
 from runs.progress import Progress
 from runs.results import Change, Coverage, Edits, Fallen, Interval, RunResult, VerifyResult
 
 SIDES = {"app": "the app's side", "cortad": "Cortad's side"}
-DECIDERS = {"code": "code", "classifier": "a local classifier", "model": "a model"}
 SET_A_MODEL = (
     "To give Cortad one, set CORTAD_MODEL (openai:NAME or anthropic:NAME) and CORTAD_MODEL_KEY where the site runs"
 )
@@ -76,7 +75,8 @@ def verdict_lines(result: VerifyResult) -> list[str]:
             return [f"Worse: {which} is shown to have fallen. Put the file back.", *map(_fallen_line, result.fallen)]
     more = f"About {counted(result.more_trials, 'more trial')} would decide." if result.more_trials else ""
     why = " ".join(filter(None, [result.reason, more])) or "More trials at these rates would not decide it."
-    return [f"Undecided: the trials cannot tell yet. {why}"]
+    again = [f"To play them, call verify again with trials {result.enough}."] if result.enough else []
+    return [f"Undecided: the trials cannot tell yet. {why}", *again]
 
 
 def regression_lines(run: Run) -> list[str]:
