@@ -13,6 +13,7 @@ _django = get_asgi_application()
 # These need the models loaded.
 from cortad_site.holding import Holding  # noqa: E402
 from cortad_site.mcp import Mcp  # noqa: E402
+from cortad_site.request_limits import Limited  # noqa: E402
 
 
 class NotingActivity:
@@ -29,4 +30,4 @@ class NotingActivity:
         await self._inner(scope, receive, send)
 
 
-application = NotingActivity(Mcp(Holding(cast(Application, _django))))
+application = Limited(NotingActivity(Mcp(Holding(cast(Application, _django)))))

@@ -93,8 +93,8 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "cortad_site.urls"
-# Room for the read of a large app, or a batch of long transcripts.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+# A form's fields, which take 80 times their size to decode. Files and the API's bodies have limits of their own.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 
 TEMPLATES = [
     {

@@ -1,6 +1,5 @@
 """The connector's side of the API. Bodies are the records of `cortad.schema.protocol`."""
 
-import re
 from collections.abc import Callable
 from typing import TypeVar
 from uuid import UUID
@@ -21,8 +20,6 @@ from runs.playing import orders_for, transcripts_store, user_reacts
 MAX_BODY_BYTES = 32 * 2**20
 """A read of a large monorepo is about 2 MB, and a full batch of long transcripts about 10 MB."""
 
-NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
-
 Body = TypeVar("Body")
 
 
@@ -36,8 +33,8 @@ def body_of(request: Request, kind: type[Body], most_bytes: int = MAX_BODY_BYTES
     if len(content) > most_bytes:
         raise CortadError(f"The request is over the limit of {most_bytes:,} bytes.")
     if b"\\u0000" in content:
-        # PostgreSQL cannot store NUL, so it is replaced here for both databases alike.
-        content = NUL.sub(rb"\1\\ufffd", content)
+        # PostgreSQL cannot store NUL, so it is replaced for both databases alike. An escaped backslash starts none.
+        content = content.replace(rb"\\", rb"\u005c").replace(rb"\u0000", rb"\ufffd")
     try:
         return msgspec.json.decode(content or b"{}", type=kind, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

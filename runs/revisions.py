@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from accounts.plans import Meter
 from accounts.spending import model_status, with_model
 from cortad import __version__
+from cortad.errors import CortadError
 from cortad.llm import Model
 from cortad.schema.app import AppState
 from cortad.schema.base import key_of
@@ -21,9 +22,15 @@ from runs.models import Connector, Revision
 from runs.questions import questions_of, questions_on
 from runs.queue import queue_writing
 
+MOST_IN_A_READ = {"rules": 10_000, "prompts": 10_000, "endpoints": 1_000, "tools": 10_000, "standards": 100_000}
+"""Many times what the largest apps have. Every page and run of the project pays for a read's size."""
+
 
 def revision_store(*, connector: Connector, report: Report, read: Read) -> Revision:
     """Keep a read. One that a run has tested is never changed, since its findings point into it."""
+    for part, most in MOST_IN_A_READ.items():
+        if len(getattr(read, part)) > most:
+            raise CortadError(f"This folder has more than {most:,} {part}. Run Cortad in the folder of one app.")
     read = without_echoes(connector, read)
     place = {"branch": report.branch, "commit": report.commit, "source": report.source}
     latest = connector.revisions.order_by("id").last()

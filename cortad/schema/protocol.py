@@ -17,6 +17,7 @@ MAX_HOLD_SECONDS = 45
 """Coding agents give a tool call 60 seconds."""
 
 Name = Annotated[str, Meta(max_length=255)]
+TrialId = Annotated[int, Meta(ge=1, le=2**63 - 1)]
 Digest = Annotated[str, Meta(pattern=r"^[0-9a-f]{0,64}$")]
 
 
@@ -36,7 +37,8 @@ class Prepare(Record, kw_only=True, frozen=True):
 
     run: UUID
     restart: bool = False
-    since: Digest = ""
+    since: TrialId = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+Digest = ""
     """An earlier source to list the edits against."""
     earlier: bool = False
     """Bring up a copy of that earlier source instead."""
@@ -47,7 +49,8 @@ class Report(Record, kw_only=True, frozen=True):
 
     branch: Name = ""
     commit: Name = ""
-    source: Digest = ""
+    source: TrialId = Annotated[int, Meta(ge=1, le=2**63 - 1)]
+Digest = ""
     read: Read | None = None
     app: AppState | None = None
     fault: Fault | None = None
@@ -60,7 +63,7 @@ class Poll(Record, kw_only=True, frozen=True):
     """A request for orders, and the connector's heartbeat."""
 
     room: Annotated[int, Meta(ge=0, le=MAX_LEASE)]
-    holding: Annotated[list[int], Meta(max_length=MAX_LEASE)] = []
+    holding: Annotated[list[TrialId], Meta(max_length=MAX_LEASE)] = []
     """The trials that it has and has not yet posted. Any other leased to it was lost on the way."""
     busy: bool = False
     """It is bringing the app up, and takes no order until that is done."""
@@ -84,7 +87,7 @@ class Orders(Record, kw_only=True, frozen=True):
 
 
 class Played(Record, kw_only=True, frozen=True):
-    trial: int
+    trial: TrialId
     transcript: Transcript
 
     def __post_init__(self) -> None:
@@ -99,7 +102,7 @@ class Batch(Record, kw_only=True, frozen=True):
 class SoFar(Record, kw_only=True, frozen=True):
     """A conversation that waits for its simulated user's next message."""
 
-    trial: int
+    trial: TrialId
     turns: Annotated[list[Turn], Meta(min_length=1, max_length=MAX_TURNS - 1)]
 
 

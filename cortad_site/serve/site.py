@@ -97,6 +97,7 @@ def _run_web(listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        http="cortad_site.request_limits:LimitedProtocol",
         ws="none",
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
         # Longer than clients and proxies keep an idle connection, so that it is never closed under a request.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from cortad.schema.conversation import Turn
 from cortad.schema.suite import Question, Reading
+from cortad.wording import DECIDERS
 from runs.models import Trial
-from runs.phrases import DECIDERS
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from cortad.schema.suite import Reading
+from cortad.wording import DECIDERS
 from runs.lab.context import Lab, lab_page
 from runs.lab.conversations import Exchange, Judged, exchanges, reading_anchor
 from runs.lab.forms import MarkForm, complain
 from runs.lab.trials import visible_trial
 from runs.marks import MEASURED_MARKS, agreements, reading_mark
 from runs.models import Run
-from runs.phrases import DECIDERS
 
 SAMPLED_TRIALS = 40
 """Where readings to mark are drawn from: many times the marks that a measurement needs, and quick to load."""

@@ -8,7 +8,7 @@ from cortad.schema.app import AppState, EndpointState
 from cortad.schema.conversation import Fault
 from cortad.schema.read import Endpoint
 from runs.cancelling import run_cancel
-from runs.models import Run, Trial
+from runs.models import Revision, Run, Trial
 from tests.support.runs import ENDPOINT, Bench, careless, obedient, read_of, work
 
 UNAUTHORIZED = Fault(side="app", kind="unauthorized", cause="Your app answered 401.", remedy="Give a credential.")
@@ -242,3 +242,15 @@ def test_a_transcript_with_more_turns_than_a_trial_has_is_refused(bench):
     played = {"trial": 1, "transcript": {"turns": [{"user": "Hi", "reply": "Hello"}] * (protocol.MAX_TURNS + 1)}}
     with pytest.raises(AssertionError, match="A trial has at most 5 turns"):
         bench.call("transcripts", {"played": [played]})
+
+
+def test_a_trial_id_too_large_for_the_database_is_refused(bench):
+    with pytest.raises(AssertionError, match="could not be read"):
+        bench.call("transcripts", {"played": [{"trial": 10**30, "transcript": {}}]})
+
+
+def test_a_read_past_its_limits_is_refused_and_not_kept(bench):
+    bench.edit(read=replace(bench.read, endpoints=bench.read.endpoints * 1_001))
+    with pytest.raises(AssertionError, match="more than 1,000 endpoints"):
+        bench.report()
+    assert not Revision.objects.exists()
