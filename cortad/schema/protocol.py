@@ -37,8 +37,7 @@ class Prepare(Record, kw_only=True, frozen=True):
 
     run: UUID
     restart: bool = False
-    since: TrialId = Annotated[int, Meta(ge=1, le=2**63 - 1)]
-Digest = ""
+    since: Digest = ""
     """An earlier source to list the edits against."""
     earlier: bool = False
     """Bring up a copy of that earlier source instead."""
@@ -49,8 +48,7 @@ class Report(Record, kw_only=True, frozen=True):
 
     branch: Name = ""
     commit: Name = ""
-    source: TrialId = Annotated[int, Meta(ge=1, le=2**63 - 1)]
-Digest = ""
+    source: Digest = ""
     read: Read | None = None
     app: AppState | None = None
     fault: Fault | None = None
