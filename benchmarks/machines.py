@@ -235,7 +235,7 @@ def print_hold_cost(entries=20_000):
     from accounts.holds import tokens_held
     from accounts.models import UsageEntry, User
     from accounts.plans import Meter
-    from accounts.quotas import standing
+    from accounts.quotas import charge, standing
     from accounts.services import team_create
     from accounts.spending import operator_budgets
 
@@ -243,6 +243,7 @@ def print_hold_cost(entries=20_000):
     entry = {"team": team, "allowance": standing(team).allowance, "meter": Meter.RUN_TOKENS, "amount": 1}
     for held in (0, entries):
         UsageEntry.objects.bulk_create(UsageEntry(key=str(key), **entry) for key in range(held))
+        charge(team=team, meter=Meter.RUNS, amount=0, key=f"totalled:{held}")
         seconds = []
         for _ in range(50):
             began = time.monotonic()

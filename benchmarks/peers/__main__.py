@@ -35,6 +35,8 @@ QUIET = {"DEEPEVAL_TELEMETRY_OPT_OUT": "1", "DEEPEVAL_UPDATE_WARNING_OPT_IN": "0
 class Timing(NamedTuple):
     wall: float
     cpu: float
+    megabytes: float
+    """The command's largest resident size."""
     calls: dict[str, int]
 
 
@@ -77,11 +79,14 @@ class Rig:
         self.reset(app=app, judge=judge)
         folder = HERE / "app" if command[0] == CORTAD else self.folder
         cpu, began = cpu_so_far(), time.perf_counter()
-        done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
-        wall, cpu = time.perf_counter() - began, cpu_so_far() - cpu
-        if done.returncode:
-            sys.exit(f"{command} failed:\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")
-        return Timing(wall, cpu, self.reset())
+        with tempfile.TemporaryFile("w+") as output:
+            process = subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output)
+            _, process.returncode, used = os.wait4(process.pid, 0)
+            wall, cpu = time.perf_counter() - began, cpu_so_far() - cpu
+            if process.returncode:
+                output.seek(0)
+                sys.exit(f"{command} failed:\n{output.read()[-4000:]}")
+        return Timing(wall, cpu, used.ru_maxrss / 1024, self.reset())
 
     def reset(self, **latency):
         with urllib.request.urlopen(f"{self.mock}/reset", json.dumps(latency).encode()) as answer:
@@ -118,8 +123,8 @@ def report(name, timings, trials=0):
     for each in timings:
         if min(each.calls.get("app", 0), each.calls.get("judge", 0)) < trials:
             sys.exit(f"{name} did not do the work: {each.calls}")
-    wall, cpu = (median(each[part] for each in timings) for part in (0, 1))
-    print(f"  {name:<22}{wall:6.2f} s wall {cpu:6.2f} s CPU   {timings[-1].calls or ''}", flush=True)
+    wall, cpu, size = (median(each[part] for each in timings) for part in range(3))
+    print(f"  {name:<22}{wall:6.2f} s wall {cpu:6.2f} s CPU {size:5.0f} MB   {timings[-1].calls or ''}", flush=True)
 
 
 def main():
@@ -135,6 +140,8 @@ def main():
         print("The first run, with no site and no database:")
         for name, command in commands.items():
             report(name, [rig.time(command, env)], 200)
+        print("Cortad with its site stopped:")
+        report("Cortad", [stop_local_site() or rig.time(commands["Cortad"], env) for _ in range(options.repeats)], 200)
         for trials, app, judge in (SCENARIOS[name] for name in options.scenarios):
             print(f"{trials:,} trials, app {app * 1000:.0f} ms, judge {judge * 1000:.0f} ms:")
             commands, env = rig.commands(trials)

@@ -1,6 +1,6 @@
 """The one way out for requests to a model or a webhook.
 
-It runs on aiohttp, which takes a tenth of the CPU of a request that an SDK sends itself, and shares one TLS context.
+It runs on aiohttp, which takes a third of the CPU of a request that an SDK sends itself, and shares one TLS context.
 """
 
 from collections.abc import Mapping
