@@ -24,6 +24,7 @@ _FACTORY = re.compile(r"^def ((?:create|make|build|get)_app(?:lication)?)\(", re
 _SERVES_ITSELF = re.compile(r"\b(?:uvicorn\.run|(?=\w*app)\w++\.run|socketio\.run|run_app|serve_forever|serve)\(")
 _MAIN_BLOCK = re.compile(r"^if __name__ ?== ?.__main__.:", re.M)
 _LISTENS = re.compile(r"\.listen\(|\bserve\(")
+_SERVED_BY_BUN = re.compile(r"^export default (?:app\b|\{[^{}]{0,200}\bfetch\b)", re.M)
 _FRONTEND_ONLY = re.compile(
     r"(?:vite|react-scripts|vue-cli-service|ng|webpack\S*|parcel|expo|live-server)(?: [^&|;]*)?"
 )
@@ -53,13 +54,16 @@ def guess_command(folder: Path, read: Read, env: Mapping[str, str]) -> Command |
 def _node_command(file: Path, places: list[Path], env: Mapping[str, str]) -> Command | None:
     package = next((place for place in places if (place / "package.json").is_file()), places[-1])
     scripts = _scripts(package / "package.json")
+    manager, reason = _package_manager(package, places[-1], env)
     if script := _server_script(scripts, is_routed_by_files=file.stem in ("+server", "route", "package")):
-        manager, reason = _package_manager(package, places[-1], env)
         return Command(f"{manager} run {script}", package, f'package.json has a "{script}" script; {reason}')
     entries = (place / f"{name}{suffix}" for place in places for name in ENTRY_NAMES for suffix in _NODE_SUFFIXES)
-    for entry in (file, *entries):
-        if entry.suffix in _NODE_SUFFIXES and entry.is_relative_to(package) and _LISTENS.search(source_text(entry)):
-            runner = _runner(entry, upwards(package, places[-1]))
+    # For Bun a file of routes, which exports its part of the app, looks like a server too. So entries come first.
+    for entry in (*entries, file) if manager == "bun" else (file, *entries):
+        text = source_text(entry) if entry.suffix in _NODE_SUFFIXES and entry.is_relative_to(package) else ""
+        if _LISTENS.search(text) or (manager == "bun" and _SERVED_BY_BUN.search(text)):
+            is_buns = manager == "bun" or "Bun.serve" in text
+            runner = "bun" if is_buns else _node_runner(entry, upwards(package, places[-1]))
             return Command(f"{runner} {argument(entry, package)}", package, f"{entry.name} listens on a port")
     return None
 
@@ -75,9 +79,7 @@ def _server_script(scripts: Mapping[str, str], *, is_routed_by_files: bool) -> s
     return "start" if is_plainer else name
 
 
-def _runner(entry: Path, places: list[Path]) -> str:
-    if "Bun.serve" in source_text(entry):
-        return "bun"
+def _node_runner(entry: Path, places: list[Path]) -> str:
     tools = (place / "node_modules" / ".bin" / name for place in places for name in ("tsx", "ts-node"))
     tool = next((tool for tool in tools if tool.is_file()), None) if entry.suffix.endswith("ts") else None
     return argument(tool, places[0]) if tool else "node"

@@ -52,9 +52,16 @@ def _is_the_users(virtualenv: Path, folder: Path) -> bool:
 
 def virtualenv_in(folder: Path) -> Path | None:
     """The usual names first, then any other folder that is one."""
-    usual = (folder / name for name in VIRTUALENVS)
+    usual = (_followed(folder / name) for name in VIRTUALENVS)
     others = (marker.parent for marker in sorted(folder.glob("*/pyvenv.cfg")))
     return next((place for place in (*usual, *others) if (place / "bin" / "python").is_file()), None)
+
+
+def _followed(place: Path) -> Path:
+    """Where pipenv keeps a virtualenv elsewhere, `.venv` is a file that holds its path."""
+    if place.name != ".venv" or not place.is_file():
+        return place
+    return place.parent / place.read_text(errors="replace").partition("\n")[0].strip()
 
 
 def activated(env: Mapping[str, str], folder: Path) -> dict[str, str]:

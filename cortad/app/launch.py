@@ -73,7 +73,16 @@ class Launch:
 
     def _overriding_values(self) -> dict[str, str]:
         nearest = [path for path in self.env_files if path.name == ".env"][-1:]
-        return file_values(nearest) if self._providers.plainly_overrides else {}
+        return file_values(nearest) if self._loader_switches else {}
+
+    @property
+    def _loader_switches(self) -> dict[str, str]:
+        """For each loader that lets `.env` win over the app's variables, the variable that switches it off."""
+        in_use = {
+            "PYTHON_DOTENV_DISABLED": self._providers.plainly_overrides,
+            "PIPENV_DONT_LOAD_ENV": self.command and "pipenv run" in self.command.line,
+        }
+        return {switch: "1" for switch, is_used in in_use.items() if is_used}
 
     def start_environment(self) -> dict[str, str]:
         """What the app is started with. One that loads no env file itself is given those that lie beside it."""
@@ -82,7 +91,7 @@ class Launch:
         env = activated(file_values(beside) | shell_environment(self.folder), self.folder)
         values = self._overriding_values()
         # Loaded again, the file would lead the app back round the tap.
-        return env | values | {"PYTHON_DOTENV_DISABLED": "1"} if values.keys() & self._upstreams.keys() else env
+        return env | values | self._loader_switches if values.keys() & self._upstreams.keys() else env
 
     def secrets(self) -> set[str]:
         return secrets_in(os.environ).union(*(secrets_in(file_values([path]), in_file=True) for path in self.env_files))

@@ -19,7 +19,7 @@ LISTENS = "app.listen(3000)\n"
 def path(tmp_path_factory, monkeypatch):
     """A PATH of tools that do nothing and succeed."""
     folder = tmp_path_factory.mktemp("bin")
-    for name in ("python", "uv", "poetry", "pnpm"):
+    for name in ("python", "uv", "poetry", "pnpm", "bun"):
         (folder / name).write_text("#!/bin/sh\n")
         (folder / name).chmod(0o700)
     monkeypatch.setenv("PATH", str(folder))
@@ -80,6 +80,9 @@ def plan(folder, files, **more):
         ({"api/server.js": LISTENS, "package.json": scripts(dev="vite --open")}, "`node api/server.js`"),
         ({"src/routes/+server.ts": "", "package.json": scripts(dev="vite dev")}, "`npm run dev`"),
         ({"chat.ts": "", "server.ts": LISTENS, "node_modules/.bin/tsx": ""}, "`node_modules/.bin/tsx server.ts`"),
+        ({"index.ts": LISTENS, "bun.lock": ""}, "`bun index.ts`"),
+        ({"chat.ts": "export default app", "index.ts": "export default app", "bun.lock": ""}, "`bun index.ts`"),
+        ({"chat.ts": "export default {\n  port: 80,\n  fetch: app.fetch }", "bun.lock": ""}, "`bun chat.ts`"),
         ({"my server.js": LISTENS, "package.json": "{not json"}, "`node 'my server.js'`"),
     ],
 )
@@ -119,3 +122,14 @@ def test_explain_gives_each_guess_its_evidence_and_lines_that_can_be_pasted(tmp_
 def test_an_env_files_variable_that_no_process_can_be_given_is_passed_over(tmp_path):
     env = plan(tmp_path, {"main.py": FASTAPI, ".env": "'A=B'=1\nSHOP=2\n"}).start_environment()
     assert ("A=B" in env, env["SHOP"]) == (False, "2")
+
+
+def test_a_venv_file_leads_to_the_virtualenv_that_it_names(tmp_path):
+    files = {"main.py": FASTAPI, ".venv": f"{tmp_path}/kept/apart\n", "kept/apart/bin/python": ""}
+    assert plan(tmp_path, files).summary.startswith("start `kept/apart/bin/python -m uvicorn")
+
+
+def test_pipenv_is_kept_from_loading_an_env_file_that_would_lead_round_the_tap(tmp_path):
+    files = {"main.py": "import dotenv", "cortad.toml": 'start = "pipenv run serve"'}
+    env = plan(tmp_path, files | {".env": "OPENAI_BASE_URL=http://localhost:9/v1\nSHOP=berlin"}).start_environment()
+    assert (env["PIPENV_DONT_LOAD_ENV"], env["SHOP"], env.get("PYTHON_DOTENV_DISABLED")) == ("1", "berlin", None)
