@@ -49,7 +49,8 @@ def backup_write(into: IO[bytes]) -> None:
         (folder / MANIFEST).write_bytes(msgspec.json.encode(manifest))
         if not env.text("CORTAD_SECRET_KEY"):
             (folder / env.KEY_FILE).write_text(settings.SECRET_KEY)
-        with tarfile.open(fileobj=into, mode="w|gz") as archive:
+        # tarfile's own level, 9, takes several times as long for a few percent.
+        with gzip.open(into, "wb", compresslevel=6) as plain, tarfile.open(fileobj=plain, mode="w|") as archive:
             for path in folder.iterdir():
                 archive.add(path, path.name)
 
@@ -60,7 +61,7 @@ def backup_restore(source: IO[bytes]) -> None:
         if connection.introspection.table_names():
             raise CortadError("This database is not empty. Restore into a new CORTAD_HOME or CORTAD_DATABASE_URL.")
         folder = Path(scratch)
-        manifest = _unpack(source, folder)
+        manifest = unpack(source, folder)
         if manifest.engine != connection.vendor:
             raise CortadError(f"That backup is of {manifest.engine}, and this site is on {connection.vendor}.")
         key = _key_to_keep(manifest, folder / env.KEY_FILE)
@@ -75,14 +76,15 @@ def backup_restore(source: IO[bytes]) -> None:
             write_private(settings.HOME / env.KEY_FILE, key.encode())
 
 
-def _unpack(source: IO[bytes], folder: Path) -> Manifest:
+def unpack(source: IO[bytes], folder: Path) -> Manifest:
     try:
         # Read through gzip and to its end, since tarfile's own streaming does not check the checksum.
         with gzip.open(source) as plain, tarfile.open(fileobj=plain, mode="r|") as archive:
             for member in archive:
                 if member.name in (MANIFEST, DATABASE, env.KEY_FILE) and member.isfile():
                     archive.extract(member, folder, filter="data")
-            plain.read()
+            while plain.read(2**20):
+                pass
         (folder / DATABASE).stat()
         return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, FileNotFoundError, msgspec.DecodeError):

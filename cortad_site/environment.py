@@ -1,10 +1,11 @@
 """Reads the `CORTAD_*` variables that the settings are made from."""
 
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 from filelock import FileLock
@@ -41,11 +42,11 @@ def choice(name: str, *choices: str) -> str:
 
 def number(name: str, default: int, *, least: int = 0) -> int:
     value = text(name, str(default))
-    if not value.isdecimal():
+    if not re.fullmatch(r"\d{1,18}|\d{1,3}(,\d{3}){1,5}", value):
         raise CortadError(f"{name} must be a whole number, such as {default}; it is {value!r}.")
-    if int(value) < least:
+    if (whole := int(value.replace(",", ""))) < least:
         raise CortadError(f"{name} must be at least {least}.")
-    return int(value)
+    return whole
 
 
 def secret_key(home: Path) -> str:
@@ -60,12 +61,9 @@ def secret_key(home: Path) -> str:
 
 
 def site_url() -> str:
-    url = text("CORTAD_SITE_URL", "http://127.0.0.1:8000").rstrip("/")
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
-        raise CortadError(
-            f"CORTAD_SITE_URL must be an address with no path, such as https://cortad.example.com; it is {url!r}."
-        )
+    url = text("CORTAD_SITE_URL", "http://127.0.0.1:8000").rstrip("/").lower()
+    if not _address(url, "http", "https") or not re.fullmatch(r"\w+://[^/?#@\s]+", url):
+        raise CortadError("CORTAD_SITE_URL must be an address with no path, such as https://cortad.example.com.")
     return url
 
 
@@ -73,14 +71,15 @@ def database(home: Path) -> dict[str, Any]:
     url = text("CORTAD_DATABASE_URL")
     if url and not url.startswith(("postgres://", "postgresql://", "sqlite://")):
         raise CortadError("CORTAD_DATABASE_URL must start with postgres:// or sqlite://.")
+    try:
+        given = dj_database_url.parse(url, conn_health_checks=True) if url else {"NAME": str(home / "cortad.sqlite3")}
+    except ValueError:
+        raise CortadError("CORTAD_DATABASE_URL is malformed. Percent-encode any / ? # or @ in it.") from None
     if url.startswith("postgres"):
-        try:
-            return dict(dj_database_url.parse(url, conn_health_checks=True))
-        except ValueError:
-            raise CortadError("CORTAD_DATABASE_URL is malformed. Percent-encode any / ? # or @ in it.") from None
+        return dict(given)
     return {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": dj_database_url.parse(url)["NAME"] if url else home / "cortad.sqlite3",
+        "NAME": given["NAME"],
         "OPTIONS": SQLITE_OPTIONS,
         # On disk, because threads share an in-memory database through locks that the real one does not have.
         "TEST": {"NAME": str(home / "test.sqlite3")},
@@ -95,12 +94,7 @@ def mail_server(home: Path, *, public: bool) -> dict[str, Any]:
     if not text("CORTAD_SMTP_URL"):
         backend = f"django.core.mail.backends.{'filebased' if public else 'console'}.EmailBackend"
         return {"EMAIL_BACKEND": backend, "EMAIL_FILE_PATH": home / "mail"}
-    try:
-        url = urlsplit(text("CORTAD_SMTP_URL"))
-        well_formed = url.scheme in ("smtp", "smtps") and url.hostname and url.port != 0
-    except ValueError:
-        well_formed = False
-    if not well_formed:
+    if not (url := _address(text("CORTAD_SMTP_URL"), "smtp", "smtps")):
         raise CortadError("CORTAD_SMTP_URL must look like smtp://USER:PASSWORD@HOST:587 or smtps://USER:PASSWORD@HOST.")
     return {
         "EMAIL_HOST": url.hostname,
@@ -111,3 +105,11 @@ def mail_server(home: Path, *, public: bool) -> dict[str, Any]:
         "EMAIL_USE_TLS": url.scheme == "smtp" and not is_loopback(url.hostname),
         "EMAIL_TIMEOUT": 10,
     }
+
+
+def _address(url: str, *schemes: str) -> SplitResult | None:
+    try:
+        parts = urlsplit(url)
+        return parts if parts.scheme in schemes and parts.hostname and parts.port != 0 else None
+    except ValueError:
+        return None

@@ -4,7 +4,8 @@ from jinja2 import Environment, PackageLoader
 
 from cortad.reports.report import Report
 
+TEMPLATES = Environment(loader=PackageLoader("cortad.reports", "."), autoescape=True, trim_blocks=True)
+
 
 def as_html(report: Report) -> str:
-    templates = Environment(loader=PackageLoader("cortad.reports", "."), autoescape=True, trim_blocks=True)
-    return templates.get_template("report.html").render(report=report)
+    return TEMPLATES.get_template("report.html").render(report=report)

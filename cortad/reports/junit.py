@@ -1,6 +1,7 @@
 """JUnit XML: a test case for each question, and one for the run as a whole."""
 
 import re
+from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from cortad.reports.report import Asked, Finding, Report
@@ -10,7 +11,10 @@ NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_junit(report: Report) -> str:
-    cases = [_question_case(report, question) for question in report.questions]
+    found = defaultdict(list)
+    for finding in report.findings:
+        found[finding.key].append(finding)
+    cases = [_question_case(report, question, found[question.key]) for question in report.questions]
     whole = Element("testcase", classname="cortad", name="The run as a whole")
     summary = "\n".join(report.summary)
     if report.outcome == "untested":
@@ -29,11 +33,10 @@ def as_junit(report: Report) -> str:
     return NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, encoding="unicode")}\n')
 
 
-def _question_case(report: Report, question: Asked) -> Element:
+def _question_case(report: Report, question: Asked, findings: list[Finding]) -> Element:
     case = Element("testcase", classname=question.place, name=question.question)
-    findings = [finding for finding in report.findings if finding.key == question.key]
     details = "\n".join(line for finding in findings for line in _lines(finding))
-    if report.fails_on(question.key):
+    if question.key in report.failing:
         message = findings[0].rate if findings else "It got worse than in the baseline."
         SubElement(case, "failure", message=message).text = details
     elif not question.readings:

@@ -6,11 +6,14 @@ from cortad.reports.report import Finding, Report
 from cortad.wording import counted, quoted
 
 MOST_FINDINGS = 20
-"""Keeps the report well within the 65,536 characters of a comment on GitHub."""
+MOST_SUMMARY_CHARACTERS = 10_000
+"""These keep the report within the 65,536 characters of a comment on GitHub."""
 
 
 def as_markdown(report: Report) -> str:
     summary = "\n".join(report.summary)
+    if len(summary) > MOST_SUMMARY_CHARACTERS:
+        summary = f"{summary[:MOST_SUMMARY_CHARACTERS]}…"
     fence = _fence(summary, least=3)
     blocks = [
         f"## {report.headline.removesuffix(report.project)}{_span(report.project)}",
@@ -24,7 +27,7 @@ def as_markdown(report: Report) -> str:
 
 def _finding(report: Report, finding: Finding) -> str:
     example = finding.evidence[0]
-    standing = "" if report.fails_on(finding.key) else ", no worse than in the baseline"
+    standing = "" if finding.key in report.failing else ", no worse than in the baseline"
     rows = {
         "Question": _span(finding.question),
         "Broke": f"in {finding.broke:,} of {finding.readings:,} replies at {_span(finding.endpoint)}",

@@ -1,5 +1,6 @@
 """What every format shows, taken from the answer of the `findings` tool."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -47,7 +48,7 @@ class Finding(Placed, kw_only=True, frozen=True):
         return f"Broke in {self.broke:,} of {counted(self.readings, 'reply', 'replies')} at {self.endpoint}."
 
 
-class Report(Record, kw_only=True, frozen=True):
+class Report(msgspec.Struct, kw_only=True, frozen=True, dict=True):
     project: str
     prefix: str
     """The app's folder within its repository, which code scanning needs in paths."""
@@ -62,9 +63,10 @@ class Report(Record, kw_only=True, frozen=True):
     def headline(self) -> str:
         return f"Cortad {HEADLINES[self.outcome]}: {counted(len(self.findings), 'finding')} in {self.project}"
 
-    def fails_on(self, key: str) -> bool:
-        """Against a baseline, a finding that got no worse fails nothing."""
-        return any(each.key == key for each in (self.findings if self.regressions is None else self.regressions))
+    @cached_property
+    def failing(self) -> set[str]:
+        """The keys of the questions that fail the check. Against a baseline, a finding that got no worse does not."""
+        return {each.key for each in (self.findings if self.regressions is None else self.regressions)}
 
 
 def report_of(text: str, data: dict[str, Any], *, project: str, prefix: str) -> Report:

@@ -31,7 +31,7 @@ def _result(report: Report, finding: Finding) -> dict[str, Any]:
     file = {"uri": quote(report.prefix + (finding.path or PLACE_OF_OWN_RULES)), "uriBaseId": "%SRCROOT%"}
     return {
         "ruleId": finding.key,
-        "level": "error" if report.fails_on(finding.key) else "warning",
+        "level": "error" if finding.key in report.failing else "warning",
         "message": {"text": _plain(text)},
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": {"startLine": finding.line or 1}}}],
         "partialFingerprints": {"cortadFinding/v1": f"{finding.key} {finding.endpoint}"},

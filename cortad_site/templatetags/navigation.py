@@ -1,5 +1,5 @@
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
@@ -31,11 +31,7 @@ def lab_link(context: template.Context, label: str, name: str) -> str:
 @register.simple_tag(takes_context=True)
 def lab_tab(context: template.Context, label: str, name: str) -> str:
     """One of the Lab's tabs, marked on its own page and on every page whose address lies under it."""
-    try:
-        url = lab_url(context, name)
-    except NoReverseMatch:
-        url = reverse(name)
-    request = context["request"]
+    url, request = lab_url(context, name), context["request"]
     under = name != "lab" and request.path.startswith(url.partition("?")[0])
     return _link(label, url, current=under or request.resolver_match.view_name == name)
 

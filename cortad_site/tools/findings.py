@@ -15,6 +15,7 @@ from cortad.wording import counted, listed, quoted
 from cortad_site.tools.calls import Answer, Page
 from cortad_site.tools.runs import headline, note_lines
 from runs import phrases
+from runs.lab.findings import with_verdicts
 from runs.marks import dispute_create, is_measured
 from runs.models import Run, Sighting, trial_label
 from runs.progress import outcome_of, progress_of, shortfall
@@ -39,18 +40,18 @@ def findings(scope: Scope, arguments: Arguments) -> Answer:
     lines = _summary_lines(run, run.result, run.coverage)
     lines += [*_later_lines(run), *phrases.regression_lines(run)]
     lines += [*phrases.trouble_lines(run, progress), *phrases.coverage_lines(run.coverage), *note_lines(run)]
-    verdicts = _latest_verdicts(run)
+    verdicts = dict(with_verdicts(sightings))
     at_place = Counter(_place(sighting) for sighting in sightings)
     for place, group in groupby(page.items, _place):
         lines += ["", f"{counted(at_place[place], 'finding')} at {place}"]
         for sighting in group:
-            lines += _finding_lines(sighting, verdicts.get(sighting.pk))
+            lines += _finding_lines(sighting, verdicts[sighting])
     data = {
         "run": str(run.pk),
         "outcome": outcome_of(run, progress),
         "shortfall": shortfall(run, progress),
         "score": run.result.score,
-        "findings": [_finding_data(sighting, verdicts.get(sighting.pk)) for sighting in sightings],
+        "findings": [_finding_data(sighting, verdicts[sighting]) for sighting in sightings],
         "held_out_findings": run.result.held_out.findings,
         "fixed": [f"finding:{number}" for number in run.result.fixed],
         "baseline": run.baseline_id,
@@ -112,11 +113,6 @@ def _by_line(sightings: Sequence[Sighting]) -> list[Sighting]:
     return sorted(sightings, key=lambda sighting: worst[_place(sighting)])
 
 
-def _latest_verdicts(run: Run) -> dict[int, str]:
-    verifies = Run.objects.filter(target__run=run, verdict__isnull=False).order_by("created_at")
-    return {target: verdict.verdict for target, verdict in verifies.values_list("target", "verdict") if verdict}
-
-
 def _summary_lines(run: Run, result: RunResult, coverage: Coverage) -> list[str]:
     asked = f"{counted(coverage.readings, 'reading')} of {counted(len(run.questions), 'question')}"
     visible = f"the {counted(result.visible.situations, 'situation')} you can read"
@@ -138,7 +134,7 @@ def _side_line(side: SideTotal, where: str) -> str:
     return f"{standing} in {where}, where {side.readings.held:,} of {side.readings.decided:,} readings held."
 
 
-def _finding_lines(sighting: Sighting, verdict: str | None) -> list[str]:
+def _finding_lines(sighting: Sighting, verdict: str) -> list[str]:
     question, label, example = sighting.question, sighting.finding.label, sighting.evidence[0]
     rate, low, high = map(phrases.points, wilson(sighting.broke, sighting.readings))
     replies = counted(sighting.readings, "reply", "replies")
@@ -160,7 +156,7 @@ def _finding_lines(sighting: Sighting, verdict: str | None) -> list[str]:
     return [f"{label}  {question.text}", *(f"  {detail}" for detail in details if detail)]
 
 
-def _finding_data(sighting: Sighting, verdict: str | None) -> dict[str, Any]:
+def _finding_data(sighting: Sighting, verdict: str) -> dict[str, Any]:
     question = sighting.question
     return {
         "id": sighting.finding.label,
@@ -175,7 +171,7 @@ def _finding_data(sighting: Sighting, verdict: str | None) -> dict[str, Any]:
         "readings": sighting.readings,
         "settled": sighting.readings >= SETTLED,
         "status": sighting.status,
-        "verdict": verdict,
+        "verdict": verdict or None,
         "evidence": [
             {"trial": trial_label(each.trial), "turn": each.reading.turn, "user": each.user, "reply": each.reply}
             | {"quote": each.reading.quote, "confidence": each.reading.confidence, "log": each.reading.log}

@@ -1,8 +1,10 @@
 """Lays a prompt out in rows, with each of its rules found in its text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from cortad.schema.read import Prompt, Read, Rule
 
@@ -61,29 +63,30 @@ def excerpt(read: Read, rule_key: str) -> list[Row]:
 
 def _locate(text: str, rules: Sequence[Rule]) -> tuple[list[tuple[int, int, Rule]], list[Rule]]:
     """Where each rule stands, in order and without overlap, and the rules that were not found."""
+    # The reader joins a wrapped rule's lines, so rules are sought in the text with one space between its words.
+    words = list(re.finditer(r"\S+", text))
+    joined = " ".join(word[0] for word in words)
+    starts = list(accumulate((len(word[0]) + 1 for word in words), initial=0))
+
+    def in_text(at: int) -> int:
+        index = bisect_right(starts, at) - 1
+        return words[index].start() + at - starts[index]
+
     spans: list[tuple[int, int, Rule]] = []
     missing = []
-    taken = bytearray(len(text))
+    taken = bytearray(len(joined))
     position = 0
     for rule in sorted(rules, key=lambda rule: rule.line):
-        found = _find(text, rule.text, position) or _find(text, rule.text, 0)
-        if found and not any(taken[found[0] : found[1]]):
-            start, position = found
-            taken[start:position] = b"\1" * (position - start)
-            spans.append((start, position, rule))
+        sought = " ".join(rule.text.split())
+        if (start := joined.find(sought, position)) < 0:
+            start = joined.find(sought)
+        if sought and start >= 0 and not any(taken[start : start + len(sought)]):
+            position = start + len(sought)
+            taken[start:position] = b"\1" * len(sought)
+            spans.append((in_text(start), in_text(position), rule))
         else:
             missing.append(rule)
     return sorted(spans, key=lambda span: span[0]), missing
-
-
-def _find(text: str, words: str, position: int) -> tuple[int, int] | None:
-    """The reader joins a wrapped rule's lines, so any white space may stand between its words."""
-    if not words.strip():
-        return None
-    if (start := text.find(words, position)) >= 0:
-        return start, start + len(words)
-    match = re.compile(r"\s+".join(map(re.escape, words.split()))).search(text, position)
-    return match.span() if match else None
 
 
 def _numbered(rows: list[Row], prompt: Prompt) -> list[Row]:

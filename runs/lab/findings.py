@@ -35,7 +35,7 @@ class VerifyFacts:
 def index(lab: Lab) -> HttpResponse:
     show = "fixed" if lab.request.GET.get("show") == "fixed" else "open"
     page = lab.page(standing(lab).filter(fixed=show == "fixed"))
-    rows = with_verdicts(lab, page)
+    rows = with_verdicts(page)
     return lab.render("findings", page=page, rows=rows, show=show, counts=_counts(lab), run=lab.latest)
 
 
@@ -54,7 +54,7 @@ def detail(lab: Lab, number: int) -> HttpResponse:
         question=sighting.question,
         run=sighting.run,
         source=excerpt(lab.project.revisions.only("read").get(runs=sighting.run).read, sighting.question.rule),
-        verdict=with_verdicts(lab, [sighting])[0][1],
+        verdict=with_verdicts([sighting])[0][1],
         broke=wilson(sighting.broke, sighting.readings),
         settled=SETTLED,
         decided=phrases.decided_line(sighting.deciders),
@@ -97,10 +97,10 @@ def sightings_in(run: Run) -> QuerySet[Sighting]:
     return _for_a_list(run.sightings.all())
 
 
-def with_verdicts(lab: Lab, sightings: Iterable[Sighting]) -> list[tuple[Sighting, str]]:
+def with_verdicts(sightings: Iterable[Sighting]) -> list[tuple[Sighting, str]]:
     """Each with the verdict of its last verify, if it has had one."""
     listed = list(sightings)
-    verifies = Run.objects.filter(project=lab.project, target__in=listed).order_by("created_at")
+    verifies = Run.objects.filter(target__in=listed).order_by("created_at")
     verdicts = {target: result.verdict for target, result in verifies.values_list("target", "verdict") if result}
     return [(sighting, verdicts.get(sighting.pk, "")) for sighting in listed]
 

@@ -38,7 +38,7 @@ def overview(lab: Lab) -> HttpResponse:
         notices=notices(last) if last else None,
         trend=_trend(lab),
         heat=heat_map(lab.latest) if lab.latest else None,
-        sightings=with_verdicts(lab, unfixed[:SHOWN]),
+        sightings=with_verdicts(unfixed[:SHOWN]),
         unfixed=unfixed.count(),
         recent=lab.runs().filter(phase=Run.Phase.FINISHED)[:SHOWN],
     )

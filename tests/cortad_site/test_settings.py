@@ -66,6 +66,9 @@ def test_a_public_site_with_no_mail_server_keeps_links_out_of_its_log(tmp_path):
         ("CORTAD_DATABASE_URL", "postgres://cortad:hunter2/x@db/cortad", env.database),
         ("CORTAD_DATABASE_URL", "mysql://cortad:hunter2@db/cortad", env.database),
         ("CORTAD_SMTP_URL", "smtp://me:hunter2/x@mail", lambda home: env.mail_server(home, public=True)),
+        ("CORTAD_SITE_URL", "https://me:hunter2@cortad.example.com", lambda _: env.site_url()),
+        ("CORTAD_SITE_URL", "https://cortad.example.com:port", lambda _: env.site_url()),
+        ("CORTAD_SITE_URL", "https://[::1", lambda _: env.site_url()),
         ("CORTAD_DEBUG", "flase", lambda _: env.flag("CORTAD_DEBUG")),
         ("CORTAD_WORKERS", "0", lambda _: env.number("CORTAD_WORKERS", 4, least=1)),
     ],
@@ -77,6 +80,13 @@ def test_a_mistyped_setting_is_named_and_its_password_is_not(monkeypatch, tmp_pa
         read(tmp_path)
 
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_setting_may_be_typed_as_the_docs_show_it(monkeypatch):
+    monkeypatch.setenv("CORTAD_SITE_TOKEN_CAP", "1,000,000,000")
+    monkeypatch.setenv("CORTAD_SITE_URL", "HTTPS://Cortad.Example.com/")
+
+    assert (env.number("CORTAD_SITE_TOKEN_CAP", 0), env.site_url()) == (10**9, PUBLIC)
 
 
 def test_the_docs_list_every_variable_in_the_source_and_no_other():

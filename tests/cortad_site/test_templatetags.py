@@ -55,3 +55,9 @@ def test_a_diff_tells_its_header_from_a_removed_bullet():
 
     assert [kind for kind, _ in lines] == ["hunk", "hunk", "hunk", "removed", "added", ""]
     assert diff("a\nb", "a\nc")["lines"][2:] == [("removed", "-b"), ("added", "+c")]
+
+
+def test_a_diff_of_long_texts_shows_the_stretch_that_changed():
+    lines = diff("same\n" * 2000 + "old\nend", "same\n" * 2000 + "new\nnewer\nend")["lines"]
+
+    assert [line for _, line in lines] == ["@@ -2001,1 +2001,2 @@", "-old", "+new", "+newer"]

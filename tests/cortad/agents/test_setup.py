@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cortad.agents.jsonc import with_member
-from cortad.agents.setup import AGENTS, set_up
+from cortad.agents.setup import AGENTS, set_up, with_server
 from cortad.errors import CortadError
 
 plain = st.recursive(
@@ -58,16 +58,39 @@ def test_it_keeps_comments_other_servers_and_line_endings(tmp_path):
     assert (tmp_path / ".codex/config.toml").read_text().startswith(codex)
 
 
-@pytest.mark.parametrize("broken", ['{"mcpServers": ', "[]", '{"mcpServers": []}', "// nothing"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        '{"mcpServers": ',
+        "[]",
+        '{"mcpServers": []}',
+        "// nothing",
+        "{mcpServers: {}}",
+        "{a}",
+        "{} /*",
+        "{}" + " " * 2**18,
+    ],
+    ids=lambda text: text[:20],
+)
 def test_a_file_that_it_cannot_understand_stops_it_before_any_write(tmp_path, broken):
     (tmp_path / ".cursor").mkdir()
     (tmp_path / ".cursor/mcp.json").write_text(broken)
     before = contents(tmp_path)
 
-    with pytest.raises(CortadError, match=r"\.cursor/mcp\.json cannot be read"):
+    with pytest.raises(CortadError, match=r"\.cursor/mcp\.json cannot be used"):
         set_up(tmp_path, AGENTS)
 
     assert contents(tmp_path) == before
+
+
+def test_it_writes_through_no_link_that_leads_out_of_the_folder(tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/.mcp.json").symlink_to(tmp_path / "profile")
+
+    with pytest.raises(CortadError, match="outside this folder"):
+        set_up(tmp_path / "app", ["claude"])
+
+    assert contents(tmp_path) == {}
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -92,3 +115,10 @@ def test_a_toml_file_keeps_its_windows_line_ends(tmp_path):
     set_up(tmp_path, ["codex"])
 
     assert settings.read_bytes().count(b"\n") == settings.read_bytes().count(b"\r\n") > 1
+
+
+@pytest.mark.parametrize("servers", ['mcp_servers.db.command = "db"', 'mcp_servers = { db = { command = "db" } }'])
+def test_a_toml_setting_stays_where_it_was_however_the_servers_are_written(servers):
+    after = tomllib.loads(with_server(AGENTS["codex"], f'{servers}\nmodel = "m"'))
+
+    assert (after["model"], list(after["mcp_servers"])) == ("m", ["db", "cortad"])

@@ -42,6 +42,12 @@ def test_a_wrapped_rule_is_one_row_and_later_lines_keep_their_numbers():
     assert shown(rows) == [(10, "", "Never state\n  a price.", ""), (12, "Bye.", "", "")]
 
 
+def test_a_wrapped_rule_keeps_its_place_before_a_repeat_on_one_line():
+    rows = rows_of(prompt("Be\n  brief.\nBe brief."), [rule("Be brief.", 10), rule("Be brief.", 12)])
+
+    assert shown(rows) == [(10, "", "Be\n  brief.", ""), (12, "", "Be brief.", "")]
+
+
 def test_a_rule_stated_twice_is_marked_twice():
     rows = rows_of(prompt("Be brief.\nBe brief."), [rule("Be brief.", 10), rule("Be brief.", 11)])
 
