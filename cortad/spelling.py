@@ -6,14 +6,18 @@ from functools import lru_cache
 
 from cortad.masking import clean
 
+_ENTITY = re.compile(r"&#?\w{1,32};?")
+"""Found here, since `html.unescape` raises on a number of thousands of digits."""
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+|\S")
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""The scripts that put no spaces between words, as ranges for a character class."""
+_TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\S")
 
 
 def tokens_of(text: str) -> list[str]:
     """Its words and signs, in lower case and with JSON and HTML escapes undone."""
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", html.unescape(text))
+    text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else " ", text)
     return _TOKEN.findall(clean(text).casefold())
 
 

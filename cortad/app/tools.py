@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from cortad.reader import NO_CODE
 from cortad.schema.read import Endpoint, Read
-
-_NO_CODE = "the code that carries it out was not found"
 
 
 class Permissions:
     def __init__(self, read: Read, allowed: Sequence[str]) -> None:
         self._names = list(dict.fromkeys(tool.name for tool in read.tools))
         self._acting = {tool.name for tool in read.tools if tool.acts}
-        self._shown = {tool.name for tool in read.tools if tool.reason != _NO_CODE}
+        self._shown = {tool.name for tool in read.tools if tool.reason != NO_CODE}
         self._placed = {name for endpoint in read.endpoints for name in endpoint.tools}
         self._allowed = allowed
 

@@ -17,6 +17,8 @@ VENDORED_FOLDERS = frozenset(
 # An environment can have any name, but always holds one of these.
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 ENV_FILE = re.compile(r"\.env([._-].*|rc)?|.*\.env|\.dev\.vars.*|\.flaskenv")
+MANY_STARS = re.compile(r"((?:\*[^*/]++){2})\*[^/]*[^*/]\*")
+"""More than three in one name, which pathspec can take hours to match."""
 
 Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 """Each ignore file in force, outermost first, with the folder that its patterns are relative to."""
@@ -35,27 +37,28 @@ def folder_files(folder: Path) -> list[Path]:
     A link to a folder is not followed, and a link to a file counts only if that file is in the folder too.
     """
     root = folder.resolve()
-    return [folder / name for name in sorted(_walk(f"{root}/", f"{root}/", _inherited_ignores(root)))]
+    return [folder / name for name in sorted(_walk(f"{root}/", _inherited_ignores(root)))]
 
 
-def _walk(root: str, directory: str, ignores: Ignores) -> Iterator[str]:
-    try:
-        entries = list(os.scandir(directory))
-    except OSError:
-        return
-    names = {entry.name for entry in entries}
-    if directory != root and names & ENVIRONMENT_MARKS:
-        return
-    if ".gitignore" in names:
-        ignores += _ignores_of(Path(directory))
-    for entry in entries:
-        if entry.name in VENDORED_FOLDERS:
+def _walk(root: str, inherited: Ignores) -> Iterator[str]:
+    pending = [(root, inherited)]
+    while pending:
+        directory, ignores = pending.pop()
+        try:
+            entries = list(os.scandir(directory))
+        except OSError:
             continue
-        if entry.is_dir(follow_symlinks=False):
-            if not _is_ignored(f"{entry.path}/", ignores):
-                yield from _walk(root, f"{entry.path}/", ignores)
-        elif _is_own_file(entry, root) and not _is_ignored(entry.path, ignores):
-            yield entry.path.removeprefix(root)
+        names = {entry.name for entry in entries}
+        if directory != root and names & ENVIRONMENT_MARKS:
+            continue
+        if ".gitignore" in names:
+            ignores += _ignores_of(Path(directory))
+        for entry in (each for each in entries if each.name not in VENDORED_FOLDERS):
+            if entry.is_dir(follow_symlinks=False):
+                if not _is_ignored(f"{entry.path}/", ignores):
+                    pending.append((f"{entry.path}/", ignores))
+            elif _is_own_file(entry, root) and not _is_ignored(entry.path, ignores):
+                yield entry.path.removeprefix(root)
 
 
 def _is_own_file(entry: os.DirEntry[str], root: str) -> bool:
@@ -81,10 +84,14 @@ def _inherited_ignores(root: Path) -> Ignores:
 
 
 def _ignores_of(directory: Path) -> Ignores:
+    path = directory / ".gitignore"
     try:
-        lines = (directory / ".gitignore").read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
     except OSError:
         return ()
+    # Such a pattern is widened, or dropped if it is an exception, so that no ignored file is ever read.
+    lines = (line for line in text.splitlines() if not (line.startswith("!") and MANY_STARS.search(line)))
+    lines = (MANY_STARS.sub(r"\1*", line) for line in lines)
     return ((f"{directory}/", GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)
 
 

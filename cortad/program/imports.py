@@ -1,23 +1,38 @@
 """Which file an import names, and which files import which."""
 
-import json
 import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from typing import Any
+
+import msgspec
 
 from cortad.program.sources import SourceFile, Sources, nearest
 
-SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts")
+SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 SCRIPT_TAILS = ("", *SCRIPT_ENDINGS, *(f"/index{ending}" for ending in SCRIPT_ENDINGS), ".json")
-PYTHON_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) +)?import +(\([^)]*\)|.+)", re.M)
+PYTHON_IMPORT = re.compile(r"^[ \t]*+(?:from ([\w.]++) ++)?import ++(\([^()]*+\)|.+)", re.M)
 DJANGO_INCLUDE = re.compile(r"include\(\s*\(?['\"]([\w.]+)['\"]")
-SCRIPT_IMPORT = re.compile(r"(?:from|import|require)\s*\(?\s*['\"]([^'\"\n]+)['\"]")
-JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
+SCRIPT_IMPORT = re.compile(r"(?:from|import|require)\s*+\(?\s*+['\"]([^'\"\n]+)['\"]")
+JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.S)
 # Aliases that bundlers set outside tsconfig.json, and the folder that each stands for.
 USUAL_ALIASES = {"@/": "", "~/": "", "#/": "", "$lib/": "lib/", "src/": "src/"}
+# A tsconfig.json extends a base or two, which extend a base or two. The limit ends a cycle.
+MAX_EXTENDED = 4
+
+
+class CompilerOptions(msgspec.Struct, frozen=True, rename="camel"):
+    base_url: str | None = None
+    paths: dict[str, list[str]] = {}
+
+
+class Configuration(msgspec.Struct, frozen=True, rename="camel"):
+    """What a package.json or a tsconfig.json says of imports."""
+
+    name: str = ""
+    extends: str | list[str] = []
+    compiler_options: CompilerOptions = CompilerOptions()
 
 
 class Imports:
@@ -131,35 +146,33 @@ class Imports:
             self._aliases[folder] = aliases + (self._aliases_at(posixpath.dirname(folder)) if folder else [])
         return self._aliases[folder]
 
-    def _declared(self, config: str, depth: int = 0) -> Iterator[tuple[str, str]]:
-        folder = posixpath.dirname(config)
-        settings = self._json(posixpath.normpath(config).removesuffix(".json") + ".json")
-        match settings.get("compilerOptions"):
-            case dict(options):
-                base = posixpath.join(folder, str(options.get("baseUrl", ".")))
-                paths = options.get("paths")
-                for alias, targets in paths.items() if isinstance(paths, dict) else ():
-                    yield from ((alias.rstrip("*"), f"{base}/{target}".rstrip("*")) for target in targets or ())
-                if "baseUrl" in options:
-                    yield "", f"{base}/"
-        if isinstance(parent := settings.get("extends"), str) and depth < 5:
+    def _declared(self, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
+        folder, config = posixpath.dirname(path), self._config(posixpath.normpath(path).removesuffix(".json") + ".json")
+        options = config.compiler_options
+        base = posixpath.join(folder, options.base_url or ".")
+        for alias, targets in options.paths.items():
+            yield from ((alias.rstrip("*"), f"{base}/{target}".rstrip("*")) for target in targets)
+        if options.base_url is not None:
+            yield "", f"{base}/"
+        parents = [config.extends] if isinstance(config.extends, str) else config.extends[-MAX_EXTENDED:]
+        for parent in reversed(parents) if depth < MAX_EXTENDED else ():
             yield from self._declared(posixpath.join(folder, parent), depth + 1)
 
     @cached_property
     def _workspaces(self) -> dict[str, str]:
         """The folders of a monorepo's own packages, by name."""
-        names = {path: self._json(path).get("name") for path in self._sources.named("package.json") if "/" in path}
-        return {name: posixpath.dirname(path) for path, name in names.items() if isinstance(name, str)}
+        names = {path: self._config(path).name for path in self._sources.named("package.json") if "/" in path}
+        return {name: posixpath.dirname(path) for path, name in names.items() if name}
 
-    def _json(self, path: str) -> dict[str, Any]:
-        """A configuration file, which may have comments and trailing commas."""
+    def _config(self, path: str) -> Configuration:
+        """The file may have comments and trailing commas. One that is malformed says nothing."""
         if not (file := self._sources.get(path)):
-            return {}
+            return Configuration()
+        text = re.sub(r",(\s*[}\]])", r"\1", JSON_EXTRAS.sub(r"\1", file.text))
         try:
-            value = json.loads(re.sub(r",(\s*[}\]])", r"\1", JSON_EXTRAS.sub(r"\1", file.text)))
-        except ValueError:
-            return {}
-        return value if isinstance(value, dict) else {}
+            return msgspec.json.decode(text, type=Configuration)
+        except (msgspec.DecodeError, RecursionError):
+            return Configuration()
 
 
 def submodule(package: str, name: str) -> str:

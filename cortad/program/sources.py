@@ -1,5 +1,6 @@
 """The files of an app that its code can run or load, each read and parsed only when it is needed."""
 
+import codecs
 import os
 import posixpath
 import re
@@ -17,7 +18,12 @@ from cortad.schema.read import Skipped
 
 # Far above any file that a person writes; what is larger is generated or is data.
 MAX_FILE_BYTES = 1_000_000
+# A bundle has long lines that are dense with calls. A prompt on one long line has few brackets.
 MINIFIED_LINE_LENGTH = 2_000
+MINIFIED_CALL_SPACING = 100
+# An image or a key written out as text. No name or word is so long, and patterns take quadratic time over one.
+MIN_BLOB_LENGTH = 300
+BLOB = re.compile(rf"(?<![\w+/=.-])[\w+/=.-]{{{MIN_BLOB_LENGTH},}}", re.ASCII)
 
 NOT_THE_APP = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|e2e|cypress|migrations|dist|coverage|storybook-static)/"
@@ -85,14 +91,26 @@ class Sources:
             if location.stat().st_size > MAX_FILE_BYTES:
                 reason = f"larger than {MAX_FILE_BYTES:,} bytes"
             else:
-                text = location.read_text(encoding="utf-8-sig", errors="replace")
-                if not path.endswith("js") or len(text) < MINIFIED_LINE_LENGTH * (text.count("\n") + 5):
+                text = _decoded(location.read_bytes())
+                if not _is_minified(path, text):
                     return SourceFile(path, text)
                 reason = "minified"
         except OSError as error:
             reason = error.strerror or "unreadable"
         self.skipped.append(Skipped(path=path, reason=reason))
         return None
+
+
+def _decoded(content: bytes) -> str:
+    """PowerShell saves a command's output, such as a requirements file, as UTF-16."""
+    text = content.decode("utf-16" if content.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig", "replace")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return BLOB.sub("blob", text) if max(map(len, text.split("\n"))) >= MIN_BLOB_LENGTH else text
+
+
+def _is_minified(path: str, text: str) -> bool:
+    has_long_lines = len(text) > MINIFIED_LINE_LENGTH * (text.count("\n") + 5)
+    return has_long_lines and path.endswith(tuple(GRAMMARS)) and text.count("(") * MINIFIED_CALL_SPACING > len(text)
 
 
 def is_aside(path: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -29,7 +30,9 @@ FOR_PEOPLE_OR_EDITORS = re.compile(r"(?i)(^|/)(\.|docs?/|tests?/|readme)")
 SHOWN_TO_PEOPLE = frozenset({"example", "examples", "placeholder", "help_text", "label"})
 JOINS = frozenset({"concatenated_string", "binary_operator", "binary_expression", "parenthesized_expression"})
 IMPORT_OR_EXPORT = re.compile(
-    r"^\s*(?:(?:from \S+ )?import\s+(?:\([^)]*\)|\{[^}]*\}|.*)|(?:export|module\.exports =) \{[^}]*\}|(?:#|//).*)", re.M
+    r"^[ \t]*(?:(?:from \S+ )?import\s+(?:\([^()]*\)|\{[^{}]*\}|.*)|(?:export|module\.exports =) \{[^{}]*\}"
+    r"|(?:#|//).*)",
+    re.M,
 )
 # Anything shorter that opens with "You are" is as likely to be a message for a person.
 MIN_WORDS = 12
@@ -110,14 +113,14 @@ def _declared(node: Node) -> str:
 def _is_entry(node: Node, name: str) -> bool:
     """Whether a framework, and not the app, would call the function or read the attribute."""
     is_member = (
-        any(each.type == "class_definition" for each in list(ancestors_of(node))[:3]) and node.type == "assignment"
+        any(each.type == "class_definition" for each in islice(ancestors_of(node), 3)) and node.type == "assignment"
     )
     is_decorated = node.parent is not None and node.parent.type == "decorated_definition"
     return is_member or is_decorated or name in ("POST", "handler", "post", "__init__", "constructor")
 
 
 def _names_around(node: Node) -> Iterator[str]:
-    for ancestor in list(ancestors_of(node))[:6]:
+    for ancestor in islice(ancestors_of(node), 6):
         yield _declared(ancestor) or source_of(
             ancestor.child_by_field_name("key") or ancestor.child_by_field_name("name")
         )

@@ -9,7 +9,10 @@ from cortad.program.files import source_files
 from cortad.reader.matching import rules_in, successor
 from cortad.schema.read import Read
 
-__all__ = ["read_app", "read_sent", "rules_in", "source_files", "successor"]
+__all__ = ["NO_CODE", "read_app", "read_sent", "rules_in", "source_files", "successor"]
+
+NO_CODE = "the code that carries it out was not found"
+"""The `reason` of a tool that was declared but not followed. The tap treats such a tool in a way of its own."""
 
 
 def read_app(folder: Path) -> Read:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from cortad.program.facts import OfferedTool
 from cortad.program.flow.values import Opaque, default_text
 from cortad.program.syntax import ancestors_of
+from cortad.reader import NO_CODE
 
 ACTS = frozenset(
     """add append apply approve archive assign block book buy cancel charge checkout clear close commit confirm create
@@ -49,7 +50,7 @@ def acting(tool: OfferedTool) -> tuple[bool, str]:
     if not tool.is_followed:
         if LOOKS.intersection(_words(tool.made_by)) and not re.search("(?i)sql|database", tool.made_by):
             return False, f"it is the ready-made {tool.made_by}"
-        return True, "the code that carries it out was not found"
+        return True, NO_CODE
     if call := next(filter(_writes, tool.library_calls), None):
         return True, f"it calls {_described(call)}"
     # Under a name that says "get", only a call whose result is thrown away is suspect: it is made for its effect.
@@ -66,9 +67,9 @@ def _writes(call: Opaque) -> bool:
         or (call.step in ("push", "append") and not call.module)
     ):
         return False
-    if SEARCH_ADDRESS.search(default_text(next(iter(call.arguments), None))):
-        return False
     first = default_text(next(iter(call.arguments), None))
+    if SEARCH_ADDRESS.search(first):
+        return False
     if call.step in ("execute", "executemany", "query", "exec", "raw", "prepare", "run") and not call.is_model_output:
         is_sql = re.match(r"(?i)\s*(insert|update|delete|drop|alter|create|replace)\b", first)
         is_select = READS_ONLY.match(first) or any(

@@ -9,10 +9,12 @@ from cortad.reader.matching import PLACEHOLDER
 
 # In English prose, about a third of the words are in the short list of common ones.
 MIN_ENGLISH_SHARE = 0.08
+# Characters before the end of a command's verb: its markup, a few softeners and the word after it.
+MAX_OPENING = 200
 DECORATION = r"(?:<\w+>|[\W_])*"
 OPENING = re.compile(rf"{DECORATION}(?:{words.SOFTENERS}[\s,*_]+)*(?P<verb>[\w-]+)[*_]*(?P<after>:|\s*[^\s]*)", re.I)
 STARTS_WITH_CONDITION = re.compile(rf"{DECORATION}(?:{words.SOFTENERS},? )?{words.CONDITION}", re.I)
-CLAUSE_BREAK = re.compile(r"[,;:]\**\s+|\s[-–—]+\s|—|\s*(?:→|->|=>)\s*|\s(?=then\s)")
+CLAUSE_BREAK = re.compile(r"[,;:]\**\s+|\s[-–—]+\s|—|\s{0,8}(?:→|->|=>)\s*|\s(?=then\s)")
 LABEL = re.compile(rf"{DECORATION}(?P<label>[^:：.!?]{{1,48}}?)[*_]*[:：][*_]*\s*(?P<value>.*)", re.S)
 ADDRESSED = re.compile(
     r"(?i)\byou(?:'ll| will| can| may| are| also| only| \w+ly)* (?P<verb>\w+)"
@@ -37,7 +39,7 @@ NOT_PROSE = re.compile(
 )
 
 
-def is_prose(sentence: str) -> bool:
+def has_words(sentence: str) -> bool:
     """Whether it is neither code, data nor a bare placeholder."""
     fixed = PLACEHOLDER.sub("", sentence)
     return word_count(" ".join(re.findall(r"[^\W\d]+", fixed))) >= 2 and not NOT_PROSE.search(fixed)
@@ -77,15 +79,12 @@ def command_in(sentence: str) -> int | None:
         if not found["verb"] or (found["verb"].lower() in words.VERBS and found["verb"].lower() not in NOT_DOING):
             return found.start()
     # People leave out the comma: "If you are unsure say so".
-    return (
-        0
-        if re.match(r"(?i)\W*(if|when|whenever|unless)\b", text) and word_count(text) > 5 and "," not in text
-        else None
-    )
+    lacks_comma = re.match(r"(?i)\W*(if|when|whenever|unless)\b", text) and word_count(text) > 5 and "," not in text
+    return 0 if lacks_comma else None
 
 
 def is_command(clause: str) -> bool:
-    found = OPENING.match(clause)
+    found = OPENING.match(clause, 0, MAX_OPENING)
     if not found:
         return False
     verb, after = found["verb"].lower(), found["after"].strip().lower()

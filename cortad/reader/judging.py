@@ -16,6 +16,8 @@ CONSTRAINS_A_VALUE = re.compile(
     r"(?i)\b(only|format(ted)?|in (english|the \w+ language)|(use|call) (this|it|when|for|after|before|first))\b"
 )
 MAX_CANNED_WORDS = 30
+# Enough of a paragraph to hold its speaker, or all of a canned reply.
+OPENING_CHARACTERS = 400
 # A shorter line with no full stop is a name or a title.
 MIN_UNPUNCTUATED_WORDS = 5
 
@@ -112,13 +114,13 @@ class Sentence:
     def _is_no_statement(self) -> bool:
         """Code, a question, or a slot such as "Chat history: {history}"."""
         is_question = self.text.endswith(("?", "？")) and not directives.is_command(self.text)
-        is_bare = self._value and not directives.is_prose(f"{self._value} x")
+        is_bare = self._value and not directives.has_words(f"{self._value} x")
         is_slot = is_bare and not (directives.is_command(self._label) and word_count(self._label) > 3)
-        return not directives.is_prose(self.text) or bool(is_slot) or (is_question and not self.lead.holds_rules)
+        return not directives.has_words(self.text) or bool(is_slot) or (is_question and not self.lead.holds_rules)
 
     @property
     def _is_canned(self) -> bool:
-        text = self.paragraph.text
+        text = self.paragraph.text[:OPENING_CHARACTERS]
         stands_alone = not self.paragraph.is_item and not directives.STARTS_WITH_CONDITION.match(text)
         return stands_alone and word_count(text) < MAX_CANNED_WORDS and bool(words.CANNED.match(text))
 
@@ -128,5 +130,5 @@ class Sentence:
             return True
         if self.lead.holds_examples:
             return not (self._obliges and directives.is_command(self.text))
-        speaker = directives.labelled(self.paragraph.text)[0]
+        speaker = directives.labelled(self.paragraph.text[:OPENING_CHARACTERS])[0]
         return bool(words.SPEAKERS.fullmatch(speaker)) and not self._obliges

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 from cortad.program.flow.values import Piece, Text, Words
@@ -11,10 +12,12 @@ from cortad.program.flow.values import Piece, Text, Words
 BULLET = re.compile(
     r"\s*(?:[^\w\s#{}\[\]<()\"'`|=:/]{1,4}\s+|[-•・](?=[^\W\d])|(?:\d{1,2}(?:\.\d+)*|[a-z])[.)]\s+|\d{1,2}[、．]|\(\d+\)\s*)+"
 )
-HEADING = re.compile(r"\s*(?:#{1,6}\s*\S.*|\*\*[^*]+\*\*:?|</?[\w -]+>|\[[^\]]+\]:?|[=\-─━*_]{2,}.*[=\-─━*_]{2,})\s*")
-TEMPLATE_CODE = re.compile(r"\{%.*?%\}|\{#.*?#\}|<!--.*?-->|\{\{[#/!].*?\}\}|\{\{else\}\}", re.S)
-FENCED = re.compile(r"^[ \t]*```[\w-]*[ \t]*\n.*?^[ \t]*```[ \t]*$", re.S | re.M)
-SENTENCE_END = re.compile(r"""[.!?…]+["'”’)*_]*(?:\s+|(?=\{))|[。！？；।؟]+[”」）]*\s*""")
+HEADING = re.compile(r"\s*(?:#{1,6}\s*\S.*|\*\*[^*]+\*\*:?|</?[\w -]+>|\[[^\]]+\]:?|[=\-─━*_]{2}.*[=\-─━*_]{2})\s*")
+TEMPLATE_CODE = re.compile(
+    r"\{%(?:(?!\{%).)*?%\}|\{#(?:(?!\{#).)*?#\}|<!--(?:(?!<!--).)*?-->|\{\{[#/!](?:(?!\{\{).)*?\}\}|\{\{else\}\}", re.S
+)
+FENCED = re.compile(r"^[ \t]*```[\w-]*[ \t]*\n(?:(?![ \t]*```).*\n)*+[ \t]*```[ \t]*$", re.M)
+SENTENCE_END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)*_]*+(?:\s+|(?=\{))|[。！？；।؟]+[”」）]*\s*""")
 ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:e\.g|i\.e|vs|mr|mrs|ms|dr|dra|sr|sra|st|ex|ej|z\.b|approx|max|min|no|inc)|(?<!\S)\w|\.\.)$"
 )
@@ -26,6 +29,9 @@ QUOTED = re.compile(
     r"""(?<!\w)(?:"[^"\n]{1,300}"|'[^'\n]{1,300}'(?!\w)|“[^”\n]{1,300}”|«[^»\n]{1,300}»)|「[^」]{1,300}」"""
 )
 ENCLOSED = re.compile(rf"{QUOTED.pattern}|\([^()\n]{{1,300}}\)")
+TRIMMED = re.compile(r"\S(?:.*\S)?", re.S)
+# Room for a few rules of the greatest length. What is longer is data that has no sentence breaks.
+MAX_SENTENCE_CHARACTERS = 4_000
 # A line that was wrapped by hand is at least this long.
 MIN_WRAPPED_LENGTH = 60
 
@@ -40,13 +46,14 @@ class Span:
 class Paragraph:
     """One line, or several that a writer wrapped."""
 
+    start: int
     text: str
     sentences: list[Span]
     is_item: bool
     follows_gap: bool
     indent: int
 
-    @property
+    @cached_property
     def leads_in(self) -> bool:
         return bool(self.sentences) and self.text.rstrip("*").endswith((":", "："))
 
@@ -82,9 +89,8 @@ class Layout:
             bullet = None if HEADING.fullmatch(raw) else BULLET.match(raw)
             body = Span(span.start + (bullet.end() if bullet else 0), span.end)
             gap = self.text.count("\n", end, span.start) > 1
-            yield Paragraph(
-                self.words(body), list(self._sentences(body)), bool(bullet), gap, len(raw) - len(raw.lstrip())
-            )
+            indent = len(raw) - len(raw.lstrip())
+            yield Paragraph(span.start, self.words(body), list(self._sentences(body)), bool(bullet), gap, indent)
             end = span.end
 
     def _unwrapped(self) -> Iterator[Span]:
@@ -94,7 +100,7 @@ class Layout:
             if (
                 current
                 and self.text.count("\n", current.end, line.start) == 1
-                and _continues(self.text[current.start : current.end][-200:], text)
+                and _continues(self.text[max(current.start, current.end - 200) : current.end], text)
             ):
                 current = Span(current.start, line.end)
             else:
@@ -122,14 +128,14 @@ class Layout:
             if not (end[0][0] == "." and ABBREVIATION.search(text[max(end.start() - 8, 0) : end.start()]))
             and not (
                 text[end.end() : end.end() + 1].islower()
-                and (end[0].strip() != "." or text[: end.start()].endswith("etc"))
+                and (end[0].strip() != "." or text.endswith("etc", 0, end.start()))
             )
         ]
         for start, end in pairwise([0, *ends, len(text)]):
             inner = BULLET.match(text, start, end)
-            if sentence := re.search(r"\S(?:.*\S)?", text[inner.end() if inner else start : end], re.S):
-                offset = span.start + (inner.end() if inner else start)
-                yield Span(offset + sentence.start(), offset + sentence.end())
+            sentence = TRIMMED.search(text, inner.end() if inner else start, end)
+            if sentence and len(sentence[0]) <= MAX_SENTENCE_CHARACTERS:
+                yield Span(span.start + sentence.start(), span.start + sentence.end())
 
 
 def blanked(text: str, enclosed: re.Pattern[str] = ENCLOSED) -> str:

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from cortad.schema.read import Read, Rule
+from cortad.spelling import UNSPACED
 
-PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\$?\{[^{}\n]*\}|%\(\w+\)s|\[(?:secret|private key)\]")
-WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+PLACEHOLDER = re.compile(
+    r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}|\$?\{[^{}\n]*\}|%\(\w+\)s|\[(?:secret|private key)\]"
+)
+WORD = re.compile(rf"[{UNSPACED}]|[^\W_]+")
 # The share of words that a rewording keeps: most of them anywhere, or a few if it stands where the old rule stood.
 MIN_LIKENESS = 0.6
 MIN_LIKENESS_IN_PLACE = 0.2
+# If so many of the likeliest are each more like another old rule, this one was deleted.
+MAX_CANDIDATES = 20
 
 
 def words_of(text: str) -> list[str]:
@@ -47,21 +52,21 @@ def successor(rule: Rule, before: Read, after: Read) -> Rule | None:
     in_place = _in_place_of(rule, before, after)
 
     def fit(candidate: Rule) -> float:
+        return _likeness(rule, candidate) - (MIN_LIKENESS_IN_PLACE if candidate.key in in_place else MIN_LIKENESS)
+
+    fitting = [each for each in after.rules if each.key not in old_keys and fit(each) >= 0]
+    for candidate in sorted(fitting, key=fit, reverse=True)[:MAX_CANDIDATES]:
         likeness = _likeness(rule, candidate)
-        if any(_likeness(other, candidate) > likeness for other in gone):
-            return -1
-        return likeness - (MIN_LIKENESS_IN_PLACE if candidate in in_place else MIN_LIKENESS)
-
-    best = max((each for each in after.rules if each.key not in old_keys), key=fit, default=None)
-    return best if best and fit(best) >= 0 else None
+        if not any(_likeness(other, candidate) > likeness for other in gone):
+            return candidate
+    return None
 
 
-def _in_place_of(rule: Rule, before: Read, after: Read) -> list[Rule]:
-    """The later rules that stand between the same unchanged neighbours."""
-    old, new = ([each for each in read.rules if each.path == rule.path] for read in (before, after))
-    keys = [each.key for each in old]
-    edits = SequenceMatcher(None, keys, [each.key for each in new], autojunk=False).get_opcodes()
-    return next((new[start:end] for _, first, last, start, end in edits if rule.key in keys[first:last]), [])
+def _in_place_of(rule: Rule, before: Read, after: Read) -> set[str]:
+    """The keys of the later rules that stand between the same unchanged neighbours."""
+    old, new = ([each.key for each in read.rules if each.path == rule.path] for read in (before, after))
+    edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return next((set(new[start:end]) for _, first, last, start, end in edits if rule.key in old[first:last]), set())
 
 
 def _likeness(one: Rule, other: Rule) -> float:

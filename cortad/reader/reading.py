@@ -11,7 +11,7 @@ from cortad.errors import CortadError
 from cortad.program.facts import Program, PromptPart, Route
 from cortad.program.flow.values import default_text, is_leaf, options_of, walk
 from cortad.program.following import follow
-from cortad.program.sources import Sources
+from cortad.program.sources import Sources, is_aside
 from cortad.program.web.paths import ANY
 from cortad.reader.acting import acting
 from cortad.reader.collecting import collect, masked
@@ -52,18 +52,21 @@ def _governing(program: Program) -> Iterator[tuple[PromptPart, list[str]]]:
     for route in program.routes:
         for call in route.calls:
             labels = [route.label] if call in route.answering else []
-            yield from ((part, labels) for part in call.parts)
+            yield from ((part, labels) for part in call.parts if not _is_sample(part, is_served=True))
             yield from ((part, [] if call.is_nested else [route.label]) for tool in call.tools for part in tool.parts)
     for call in program.calls:
         if call not in served:
-            yield from ((part, []) for part in call.parts if not _is_sample(part))
+            yield from ((part, []) for part in call.parts if not _is_sample(part, is_served=False))
             yield from ((part, []) for tool in call.tools for part in tool.parts)
     yield from ((part, []) for part in program.strays)
 
 
-def _is_sample(part: PromptPart) -> bool:
-    """A script's one fixed line to its model is a sample question, and no prompt."""
-    return part.kind == "user" and len(part.text.pieces) <= 2 and "{" not in str(part.text)
+def _is_sample(part: PromptPart, *, is_served: bool) -> bool:
+    """A user's fixed words are a question and no prompt, in an evaluation or as a script's one line to its model."""
+    pieces = part.text.pieces
+    if part.kind != "user" or "{" in str(part.text):
+        return False
+    return all(is_aside(piece.path) for piece in pieces if piece.path) or (not is_served and len(pieces) <= 2)
 
 
 def _endpoint(route: Route) -> Endpoint:

@@ -1,7 +1,9 @@
 """Groups a prompt's paragraphs under the headings and lead-ins that they depend on."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cortad.program.flow.text import word_count
 from cortad.reader import directives
@@ -18,16 +20,16 @@ class Lead:
     indent: int = -1
     """That of a lead-in which is itself an item of a list."""
 
-    @property
+    @cached_property
     def holds_examples(self) -> bool:
         return bool(words.EXAMPLES.search(self.text)) and word_count(self.text) < 12
 
-    @property
+    @cached_property
     def holds_rules(self) -> bool:
         is_command = not self.is_heading and directives.command_in(self.text) is not None
         return bool(words.RULE_HEADINGS.search(self.text)) or directives.obliges(self.text, True) or is_command
 
-    @property
+    @cached_property
     def holds_facts(self) -> bool:
         return bool(words.FACT_HEADINGS.search(self.text)) and not words.RULE_HEADINGS.search(self.text)
 
@@ -48,6 +50,10 @@ class Block:
     """Paragraphs that stand together, with no blank line between them."""
 
     paragraphs: list[tuple[Paragraph, Lead]] = field(default_factory=list)
+
+    def after(self, paragraph: Paragraph) -> Iterator[Paragraph]:
+        index = bisect_right(self.paragraphs, paragraph.start, key=lambda each: each[0].start)
+        return (each for each, _ in self.paragraphs[index:] if each.sentences)
 
 
 def blocks_of(layout: Layout) -> Iterator[Block]:

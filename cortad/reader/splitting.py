@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from cortad.program.facts import Kind
 from cortad.program.flow.text import word_count
@@ -49,6 +49,7 @@ class Splitter:
     def __init__(self, text: Text, kind: Kind) -> None:
         self._layout, self._kind = Layout(text), kind
         self._is_foreign = directives.is_foreign(self._layout.text)
+        self._start = len(self._layout.text) - len(self._layout.text.lstrip())
 
     def rules(self) -> list[Found]:
         blocks = [(block, list(self._judged(block))) for block in blocks_of(self._layout)]
@@ -73,7 +74,7 @@ class Splitter:
                 is_foreign = directives.is_foreign(text, self._is_foreign)
                 sentence = Sentence(text, paragraph, lead, span == paragraph.sentences[0], is_foreign)
                 if self._kind in ("tool", "schema"):
-                    yield span, sentence, sentence.in_description(not self._layout.text[: span.start].strip())
+                    yield span, sentence, sentence.in_description(span.start == self._start)
                 else:
                     yield span, sentence, sentence.in_prompt()
 
@@ -94,11 +95,7 @@ class Splitter:
         *before, last = rules
         if not last.text.rstrip("*").endswith((":", "：")):
             return rules
-        sequel = [
-            each
-            for each, _ in block.paragraphs
-            if each.sentences and each.sentences[0].start > paragraph.sentences[-1].start
-        ]
+        sequel = list(islice(block.after(paragraph), MAX_SEQUEL))
         leads_rules = bool(sequel) and sequel[0].is_item and directives.is_command(sequel[0].text)
         is_condition = directives.STARTS_WITH_CONDITION.match(last.text) and "," not in last.text
         length = word_count(last.text)

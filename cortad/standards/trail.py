@@ -100,7 +100,7 @@ class Trail:
             inner = [part(site, "object", "value")]
         else:
             inner = list(results_of(site) if kind in FUNCTIONS else parts(site))
-        yield from (Step(each, step) for each in inner if each and each.node.type not in _LITERALS)
+        yield from (Step(each, step) for each in inner[:MAX_STEPS] if each and each.node.type not in _LITERALS)
 
     def _values_of(self, step: Step) -> Iterator[Step]:
         name = text_at(step.site)
@@ -158,7 +158,7 @@ class Trail:
 def _writes_of(site: Site) -> Iterator[tuple[str, Write]]:
     if site.node.type in CALLS:
         callee, arguments = code_of(part(site, "function") or site), part(site, "arguments")
-        if arguments and pattern(_ADDS).search(callee) and (owner := pattern(r"\w+").match(callee)):
+        if arguments and pattern(_ADDS).search(callee[-20:]) and (owner := pattern(r"\w+").match(callee)):
             yield owner[0], Write(arguments, adds=True)
         return
     target, value = part(site, "left", "name"), part(site, "right", "value")

@@ -1,8 +1,9 @@
 """What the languages' own functions and methods do to texts, lists, tables and paths."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 
 from cortad.program.flow.documents import TEMPLATE_SUFFIXES, Documents, rendered
 from cortad.program.flow.text import concatenate, embedded, fill, substitute
@@ -32,6 +33,9 @@ from cortad.program.syntax import source_of
 Apply = Callable[[Value, list[Value]], Value]
 """Calls a function of the app."""
 
+# A loop over more items than a list of tools or of a prompt's sections has is over data, and makes a single pass.
+MAX_KNOWN_PASSES = 24
+MAX_PASSES = 32
 # Last names of functions whose result is, for our purpose, their first argument.
 PASS_THROUGH = frozenset(
     {"dedent", "cleandoc", "indent", "stripIndent", "stripIndents", "outdent", "str", "String", "Template", "_"}
@@ -183,7 +187,8 @@ class Builtins:
                 added = elements_of(join(arguments)) if step == "extend" else arguments
                 added = added[{"insert": 1, "splice": 2}.get(step, 0) :]
                 at = 0 if step in ("unshift", "insert", "appendleft") else len(items.items)
-                items.items[at:at] = [item for item in added if item not in items.items][: MAX_ITEMS - len(items.items)]
+                fresh = (item for item in added if item not in items.items)
+                items.items[at:at] = list(islice(fresh, MAX_ITEMS - len(items.items)))
                 return NOTHING
             case "concat", arguments:
                 return Items([*items.items, *elements_of(join(arguments))])
@@ -245,7 +250,9 @@ def turns(value: Value) -> list[Value]:
     """What a loop's variable is in each pass that is worth making."""
     elements = elements_of(value)
     known: list[Value] = [each for each in elements if not isinstance(each, Opaque)]
-    return elements if 0 < len(known) <= 24 and len(elements) <= 32 else [join(elements) if elements else Opaque()]
+    if 0 < len(known) <= MAX_KNOWN_PASSES and len(elements) <= MAX_PASSES:
+        return elements
+    return [join(elements) if elements else Opaque()]
 
 
 def entry(table: Table, key: str | None) -> Value:
@@ -268,8 +275,8 @@ def merge(table: Table, source: Value) -> None:
         if isinstance(option, Table) and option is not table:
             for key, value in option.entries.items():
                 store(table, key, value)
-            table.others = list(dict.fromkeys(table.others + option.others))
-            table.merged = list(dict.fromkeys(table.merged + option.merged))
+            table.others = list(dict.fromkeys(table.others + option.others))[:MAX_ITEMS]
+            table.merged = list(dict.fromkeys(table.merged + option.merged))[:MAX_ITEMS]
         elif isinstance(option, Instance):
             merge(table, Table(option.attributes))
         elif isinstance(option, Items):
@@ -283,13 +290,13 @@ def merge(table: Table, source: Value) -> None:
 
 
 def path_of(parts: list[Value]) -> Text:
-    pieces = [part.pieces if isinstance(part, Text) else (Hole("path", part),) for part in parts]
-    return concatenate([piece for part in pieces for piece in (Words("/"), *part)][1:])
+    return _separated((part.pieces if isinstance(part, Text) else (Hole("path", part),) for part in parts), "/")
 
 
 def _joined(items: list[Value], separator: Value, site: Site) -> Text:
-    pieces: list[Piece] = []
-    for item in items:
-        pieces.extend([Words(default_text(separator))] if pieces else [])
-        pieces.extend(item.pieces if isinstance(item, Text) else embedded(item, "value", site.path, site.line))
-    return concatenate(pieces)
+    texts = (item.pieces if isinstance(item, Text) else embedded(item, "value", site.path, site.line) for item in items)
+    return _separated(texts, default_text(separator))
+
+
+def _separated(texts: Iterable[tuple[Piece, ...]], separator: str) -> Text:
+    return concatenate(islice((piece for pieces in texts for piece in (Words(separator), *pieces)), 1, None))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import tomllib
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice, product
 
@@ -49,6 +50,7 @@ class Documents:
         """The files that the app was seen to write. They hold its users' words, and never a prompt."""
         self._paths = [path for path in sources.locations if path.endswith(DOCUMENT_SUFFIXES)]
         self._found: dict[tuple[str, str], list[str]] = {}
+        self._texts: dict[str, Text] = {}
         self._parsed: dict[str, Value] = {}
 
     def read(self, path: Value, reader: SourceFile) -> Value:
@@ -64,19 +66,22 @@ class Documents:
         text = self.read(join(paths.items), reader)
         return self.data(text) or text
 
-    def text(self, path: str, *, within: tuple[str, ...] = ()) -> Text:
-        file = self._sources.get(path)
-        if not file or path in within or is_record(file):
-            return Text(())
-        header = None if path.endswith(DATA_SUFFIXES) else FRONT_MATTER.match(file.text)
+    def text(self, path: str) -> Text:
+        if path not in self._texts:
+            # What a file finds if it includes itself.
+            self._texts[path] = Text(())
+            if (file := self._sources.get(path)) and not is_record(file):
+                self._texts[path] = concatenate(self._with_includes(file))
+        return self._texts[path]
+
+    def _with_includes(self, file: SourceFile) -> Iterator[Piece]:
+        header = None if file.path.endswith(DATA_SUFFIXES) else FRONT_MATTER.match(file.text)
         skipped = header[0] if header else ""
-        pieces: list[Piece] = []
-        for line in from_lines(file.text.removeprefix(skipped), path, skipped.count("\n") + 1).pieces:
+        for line in from_lines(file.text.removeprefix(skipped), file.path, skipped.count("\n") + 1).pieces:
             include = INCLUDE.search(line.text) if isinstance(line, Words) else None
-            for included in self._find(include[1], path) if include else ():
-                pieces.extend(self.text(included, within=(*within, path)).pieces)
-            pieces.append(line)
-        return concatenate(pieces)
+            for included in self._find(include[1], file.path) if include else ():
+                yield from self.text(included).pieces
+            yield line
 
     def data(self, text: Value) -> Value | None:
         """What the text of a JSON, YAML or TOML file holds."""
@@ -140,7 +145,7 @@ def _parse(file: SourceFile) -> Value:
         # JSON is YAML but for tabs and the halves of a character, and YAML's parser gives lines.
         source = re.sub(r"\t|\\u[dD][89a-fA-F]\w\w", " ", file.text) if file.path.endswith(".json") else file.text
         return _from_yaml(yaml.compose(source, LOADER), file.path, source.split("\n"), {})
-    except (yaml.YAMLError, tomllib.TOMLDecodeError):
+    except (yaml.YAMLError, ValueError, RecursionError):
         return Opaque("data")
 
 

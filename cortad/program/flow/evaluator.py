@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from cortad.program.flow.builtins import entry, merge, path_of, store, turns
-from cortad.program.flow.objects import SHARED_HOLDERS, Objects
-from cortad.program.flow.text import concatenate, embedded, extends, fill
+from cortad.program.flow.objects import MAX_STEPS_TO_FINISH, SHARED_HOLDERS, Objects, TooMuchCode
+from cortad.program.flow.text import MAX_PIECES, concatenate, embedded, extends, fill
 from cortad.program.flow.values import (
     MAX_ITEMS,
     NOTHING,
@@ -34,6 +34,8 @@ from cortad.program.syntax import line_of, source_of, tree
 
 # Loops inside loops multiply. One that has taken so many steps takes all its remaining items in a single pass.
 MAX_STEPS_IN_A_LOOP = 1_000
+PIECES_TO_A_STEP = 50
+CHARACTERS_TO_A_STEP = 1_000
 GENERICS = frozenset({"list", "dict", "set", "tuple", "Array"})
 
 
@@ -56,7 +58,15 @@ class Evaluator(Objects):
 
     def evaluate(self, expr: tree.Expr, scope: Scope) -> Value:
         self.steps += 1
+        if self.steps > self.run.last_step + MAX_STEPS_TO_FINISH:
+            raise TooMuchCode
         return self._handlers[type(expr)](expr, scope)
+
+    def counted(self, made: Value) -> Value:
+        """A text that was just made, once the work and the memory that it took are counted as steps."""
+        if isinstance(made, Text):
+            self.steps += len(made.pieces) // PIECES_TO_A_STEP + len(str(made)) // CHARACTERS_TO_A_STEP
+        return made
 
     def variable(self, holder: Scope, name: str) -> Value:
         value = holder.names[name]
@@ -139,8 +149,8 @@ class Evaluator(Objects):
             if isinstance(part, tree.Chunk):
                 pieces.append(Words(part.text, scope.file.path, part.line))
             else:
-                pieces.extend(_embed(self.evaluate(part, scope), part, scope))
-        return concatenate(pieces)
+                pieces.extend(_embed(self.evaluate(part, scope), part, scope)[: max(MAX_PIECES - len(pieces), 0)])
+        return self.counted(concatenate(pieces))
 
     def _name(self, expr: tree.Name, scope: Scope) -> Value:
         if holder := scope.holder(expr.id):
@@ -164,7 +174,7 @@ class Evaluator(Objects):
 
     def values(self, exprs: list[tree.Expr], scope: Scope) -> list[Value]:
         values: list[Value] = []
-        for expr in exprs:
+        for expr in exprs[:MAX_ITEMS]:
             value = self.evaluate(expr, scope)
             values.extend(elements_of(value) if isinstance(expr, tree.Spread) else [value])
         return values[:MAX_ITEMS]
@@ -190,11 +200,11 @@ class Evaluator(Objects):
         if expr.operator == "+" and Items in kinds:
             return Items(list(dict.fromkeys(elements_of(left) + elements_of(right))))
         if expr.operator == "+" and Text in kinds:
-            return concatenate((*_embed(left, expr.left, scope), *_embed(right, expr.right, scope)))
+            return self.counted(concatenate((*_embed(left, expr.left, scope), *_embed(right, expr.right, scope))))
         if expr.operator == "/" and Text in kinds:
-            return path_of([left, right])
+            return self.counted(path_of([left, right]))
         if expr.operator == "%" and isinstance(left, Text):
-            return fill(left, right.entries if isinstance(right, Table) else {}, elements_of(right))
+            return self.counted(fill(left, right.entries if isinstance(right, Table) else {}, elements_of(right)))
         if expr.operator == "|" and (Class in kinds or right == NOTHING):
             return join([left, right])
         if expr.operator == "|" and kinds == {Table}:

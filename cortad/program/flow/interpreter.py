@@ -12,6 +12,7 @@ from cortad.program.flow.objects import (
     MAX_STEPS_IN_A_RUN,
     MAX_STEPS_IN_A_SHORT_RUN,
     Run,
+    TooMuchCode,
     closures_in,
     is_super,
     is_unknown,
@@ -78,9 +79,12 @@ class Interpreter(Evaluator):
             pass
         except Exception as error:
             path, line = (self._site.path, self._site.line) if self._site else (".", 0)
-            reason = f"the code near line {line} could not be followed ({type(error).__name__})"
+            cause = "it takes too many steps" if isinstance(error, TooMuchCode) else type(error).__name__
+            reason = f"the code near line {line} could not be followed ({cause})"
             self._sources.skipped.append(Skipped(path=path, reason=reason))
         finally:
+            # A module that is loaded on the way costs the outer run no more than the steps that it was given.
+            outer.last_step += max(self.steps - self.run.last_step, 0)
             self.run = outer
 
     def module(self, path: str) -> Scope:
@@ -134,17 +138,18 @@ class Interpreter(Evaluator):
         return self.module(path) if path else None
 
     def exported(self, module: Scope, name: str) -> Value | None:
+        return self._exported(module, name, {module})
+
+    def _exported(self, module: Scope, name: str, searched: set[Scope]) -> Value | None:
         if name in module.names:
             return self.variable(module, name)
         if exports := _commonjs_exports(module):
             return exports if name == "default" else self.member(exports, name)
-        starred, module.starred = module.starred, []
-        try:
-            for other in (self.imported(each, module.file) for each in starred):
-                if isinstance(other, Scope) and (found := self.exported(other, name)):
+        for other in (self.imported(each, module.file) for each in list(module.starred)):
+            if isinstance(other, Scope) and other not in searched:
+                searched.add(other)
+                if found := self._exported(other, name, searched):
                     return found
-        finally:
-            module.starred = starred
         if posixpath.basename(module.file.path) == "__init__.py":
             inner = self.imported(f".{name}", module.file)
             return inner if isinstance(inner, Scope) else None
@@ -231,7 +236,7 @@ class Interpreter(Evaluator):
         )
         known = None if defines else self._builtins.method(owner, Opaque(name, "", None, arguments, keywords), site)
         if known:
-            return known
+            return known if known is owner else self.counted(known)
         if isinstance(owner, Opaque) and name not in owner.stored and name not in self.shared:
             method: Value = owner.method(name)
         elif isinstance(owner, Table) and not defines and not owner.others:

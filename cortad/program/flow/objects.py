@@ -35,6 +35,8 @@ MAX_RUNS_OF_A_FUNCTION = 48
 MAX_STEPS_IN_A_RUN = 120_000
 # For a module, and for a function that no route reaches.
 MAX_STEPS_IN_A_SHORT_RUN = 20_000
+# Past its steps, an entry point only finishes the functions that it is in. No file that a person wrote needs so many.
+MAX_STEPS_TO_FINISH = 200_000
 # A function that gave nothing known so many times, such as a logger, is not run again for the same entry point.
 MAX_FRUITLESS_RUNS = 3
 # Nor is one that has taken so many steps in all without calling a model, giving a prompt or taking a function.
@@ -50,6 +52,10 @@ SHARED_HOLDERS = frozenset(
     | {"global", "session", "session_state"}
 )
 FIELD_DECLARATIONS = ("Field", "field")
+
+
+class TooMuchCode(Exception):
+    """An entry point has used even its steps to finish."""
 
 
 @dataclass(eq=False)

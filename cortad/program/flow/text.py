@@ -2,27 +2,30 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 from cortad.program.flow.values import Constant, Hole, Piece, Text, Value, Words, options_of
+from cortad.program.syntax.lowering import LINE
+from cortad.spelling import UNSPACED
 
-# A prompt of this many lines is far past any model's context; the limit stops text that doubles in a loop.
+# A prompt of this many lines or characters is past any model's context. The limits stop text that keeps doubling.
 MAX_PIECES = 20_000
+MAX_CHARACTERS = 2_000_000
 BREAK = Words("\n\n")
 PLACEHOLDER = re.compile(
-    r"\{\{\{?\s*(?P<mustache>[\w.]+)[^{}\n]*\}\}\}?|\$?\{(?P<brace>[\w.]*)(?:[!:][^{}\s\"']*)?\}"
+    r"\{\{\{?\s*(?P<mustache>[\w.]++)[^{}\n]*\}\}\}?|\$?\{(?P<brace>[\w.]*)(?:[!:][^{}\s\"']*)?\}"
     r"|\$(?P<dollar>[A-Za-z_]\w*)|%\((?P<percent>\w+)\)[sd]|%[sd]\b"
 )
-UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 
 
 def from_lines(text: str, path: str, first_line: int = 1) -> Text:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
-    return Text(tuple(Words(line, path, number) for number, line in enumerate(lines, first_line)))
+    return concatenate(Words(line[0], path, number) for number, line in enumerate(LINE.finditer(text), first_line))
 
 
 def word_count(text: str) -> int:
     """Roughly, in scripts that are written without spaces."""
-    return len(text.split()) + len(UNSPACED_SCRIPT.findall(text)) // 2
+    return len(text.split()) + (0 if text.isascii() else len(UNSPACED_SCRIPT.findall(text)) // 2)
 
 
 def is_prose(text: Text) -> bool:
@@ -32,7 +35,14 @@ def is_prose(text: Text) -> bool:
 
 
 def concatenate(pieces: Iterable[Piece]) -> Text:
-    return Text(tuple(pieces)[:MAX_PIECES])
+    """Takes no more of the pieces than the limits allow."""
+    kept, characters = [], 0
+    for piece in islice(pieces, MAX_PIECES):
+        characters += len(piece.text if isinstance(piece, Words) else piece.name)
+        if characters > MAX_CHARACTERS:
+            break
+        kept.append(piece)
+    return Text(tuple(kept))
 
 
 def embedded(value: Value, name: str, path: str, line: int) -> tuple[Piece, ...]:
@@ -85,20 +95,20 @@ def extends(longer: Value, shorter: Value) -> bool:
 
 def substitute(text: Text, pattern: re.Pattern[str], lookup: Callable[[re.Match[str]], Value | None]) -> Text:
     """The text with each match replaced by the value that `lookup` gives for it, if it gives one."""
-    pieces: list[Piece] = []
-    for piece in text.pieces:
-        if isinstance(piece, Hole) or not pattern.search(piece.text):
-            pieces.append(piece)
-            continue
+
+    def pieces_of(words: Words) -> Iterator[Piece]:
         done = 0
-        for match in pattern.finditer(piece.text):
+        for match in pattern.finditer(words.text):
             if (value := lookup(match)) is not None:
                 name = "_".join(re.findall(r"[\w.]+", match[match.lastgroup or 0])) or "value"
-                pieces.append(piece._replace(text=piece.text[done : match.start()]))
-                pieces.extend(embedded(value, name, piece.path, piece.line))
+                yield words._replace(text=words.text[done : match.start()])
+                yield from embedded(value, name, words.path, words.line)
                 done = match.end()
-        pieces.append(piece._replace(text=piece.text[done:]))
-    return concatenate(pieces)
+        yield words._replace(text=words.text[done:]) if done else words
+
+    return concatenate(
+        each for piece in text.pieces for each in (pieces_of(piece) if isinstance(piece, Words) else [piece])
+    )
 
 
 def fill(template: Text, named: Mapping[str, Value], positional: Iterable[Value] = ()) -> Text:
@@ -111,7 +121,7 @@ def fill(template: Text, named: Mapping[str, Value], positional: Iterable[Value]
         if not name:
             return next(in_order, None)
         if name.isdecimal():
-            return values[int(name)] if int(name) < len(values) else None
+            return next((value for index, value in enumerate(values) if str(index) == name), None)
         owner, _, attribute = name.partition(".")
         return Text((Hole(name, named[owner]),)) if attribute and owner in named else named.get(name)
 

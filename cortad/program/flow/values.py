@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -16,7 +16,7 @@ from cortad.program.syntax import line_of, tree
 # Enough for a table of prompts by language or persona, while keeping each step's cost bounded.
 MAX_OPTIONS = 64
 MAX_UNKNOWN_OPTIONS = 4
-# More than any list of messages or tools has. A longer list is data, or one that doubles.
+# More than any list of messages or tools has, or any chain of calls. What is longer is data, or keeps doubling.
 MAX_ITEMS = 400
 
 
@@ -262,7 +262,9 @@ class Opaque(Value):
     def chain(self) -> Iterator[Opaque]:
         """Itself, then each value that it was taken from."""
         link: Value | None = self
-        while isinstance(link, Opaque):
+        for _ in range(MAX_ITEMS):
+            if not isinstance(link, Opaque):
+                return
             yield link
             link = link.parent
 
@@ -319,8 +321,19 @@ def text_of(value: Value | None) -> str | None:
 
 def default_text(value: Value | None) -> str:
     """The text that a setting has when nothing outside the source overrides it."""
-    text = next((option for option in options_of(value) if isinstance(option, Text)), None)
-    return "".join(p.text if isinstance(p, Words) else default_text(p.value) for p in text.pieces) if text else ""
+    if (known := text_of(value)) is not None:
+        return known
+    return "".join(islice(_default_words(value), MAX_ITEMS))
+
+
+def _default_words(value: Value | None) -> Iterator[str]:
+    pending: list[Piece] = [Hole("", value)] if value else []
+    while pending:
+        piece = pending.pop()
+        if isinstance(piece, Hole):
+            texts = [option for option in options_of(piece.value) if isinstance(option, Text)]
+            pending.extend(reversed(texts[0].pieces[:MAX_ITEMS]) if texts else ())
+        yield piece.text if isinstance(piece, Words) else ""
 
 
 def is_leaf(value: Value) -> bool:

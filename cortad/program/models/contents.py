@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from cortad.program.facts import ModelCall, PromptPart
 from cortad.program.flow.builtins import store
@@ -68,6 +69,11 @@ class Contents:
         if use == "nothing" or isinstance(value, Constant | Input) or (id(value), use, doubtful) in self._seen:
             return
         self._seen[id(value), use, doubtful] = value
+        # A value that was made in thousands of steps must not cost the call the rest of what it is given.
+        with suppress(RecursionError):
+            self._take(value, use, doubtful)
+
+    def _take(self, value: Value, use: Use, doubtful: bool) -> None:
         if use == "tools":
             tools = self._toolbox.tools_in(value)
             self._call.tools += [tool for tool in tools if tool not in self._call.tools]

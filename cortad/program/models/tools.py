@@ -1,6 +1,7 @@
 """Reads the tools that a model is offered, however they are declared, and follows what each one does."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
@@ -54,6 +55,11 @@ DISPATCH_FIELDS = {
     "case_clause": "consequence",
     "pair": "value",
 }
+# Tools lie in a list, in a table or in a library's wrapper, and at most a few of those are nested.
+MAX_DEPTH = 8
+
+Known = dict[tuple[Value, str], list[OfferedTool]]
+"""The tools in each value that one search has met, by the key that it stood under."""
 
 
 class Toolbox:
@@ -63,9 +69,16 @@ class Toolbox:
         self.depth = 0
         """How many tools and guardrails are running."""
 
-    def tools_in(self, value: Value, key: str = "", depth: int = 0) -> list[OfferedTool]:
-        if depth > 8:
-            return []
+    def tools_in(self, value: Value) -> list[OfferedTool]:
+        return self._within(value, "", 0, {})
+
+    def _within(self, value: Value, key: str, depth: int, known: Known) -> list[OfferedTool]:
+        if (value, key) not in known and depth <= MAX_DEPTH:
+            known[value, key] = []
+            known[value, key] = list(dict.fromkeys(self._search(value, key, depth + 1, known)))
+        return known.get((value, key), [])
+
+    def _search(self, value: Value, key: str, depth: int, known: Known) -> list[OfferedTool]:
         inner: Mapping[str, Value] = {}
         rest: list[Value] = []
         match value:
@@ -88,18 +101,18 @@ class Toolbox:
                 inner = {name: each for name, each in value.entries.items() if name not in NOT_TOOLS}
                 rest = [*value.others, *value.merged]
             case Opaque() if value.site and not value.is_model_output:
-                return self._made_by(value, value.site, key, depth)
-        found = [tool for name, each in inner.items() for tool in self.tools_in(each, name, depth + 1)]
-        return found + [tool for each in rest for tool in self.tools_in(each, key, depth + 1)]
+                return self._made_by(value, value.site, key, depth, known)
+        found = [tool for name, each in inner.items() for tool in self._within(each, name, depth, known)]
+        return found + [tool for each in rest for tool in self._within(each, key, depth, known)]
 
-    def _made_by(self, call: Opaque, site: Site, key: str, depth: int) -> list[OfferedTool]:
+    def _made_by(self, call: Opaque, site: Site, key: str, depth: int, known: Known) -> list[OfferedTool]:
         options = _labelled(call)
         functions = [each for each in options_of(options.get("func")) if isinstance(each, Closure)]
         if functions:
             return [tool for each in functions for tool in self._declared(options | {"func": each}, key, site)]
         if (_is_declaration(options) or closures_in(*options.values())) and "tools" not in options:
             found = self._declared(options, key, site)
-        elif found := self.tools_in(Items([each for each in (*call.given, call.receiver) if each]), key, depth + 1):
+        elif found := self._within(Items([each for each in (*call.given, call.receiver) if each]), key, depth, known):
             return found
         elif READY_MADE.fullmatch(call.step) and call.module:
             found = self._declared({}, key or call.step, site)
@@ -186,10 +199,10 @@ class Toolbox:
 
 def descriptions_in(interpreter: Interpreter, schema: Value, with_doc: bool = True) -> Iterator[Text]:
     """The descriptions in a schema, whether it is JSON Schema, zod, a class or a function's signature."""
-    pending: list[tuple[str, Value]] = [("", schema)]
+    pending: deque[tuple[str, Value]] = deque([("", schema)])
     seen: dict[int, Value] = {}
     while pending:
-        key, value = pending.pop(0)
+        key, value = pending.popleft()
         if id(value) in seen:
             continue
         seen[id(value)] = value

@@ -9,10 +9,14 @@ from cortad.program.syntax import tree
 from cortad.program.syntax.tree import Chunk, Expr, children_of, line_of, source_of
 
 ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|x([0-9a-fA-F]{2})|(.))", re.S)
+LINE = re.compile(r"[^\n]+\n?|\n")
+"""Only `\\n` ends one, as in an editor. `str.splitlines` knows more breaks."""
 SIMPLE_ESCAPES = {"n": "\n", "t": "\t", "r": "", "\n": "", **{mark: mark for mark in "\\'\"`$/"}}
 CONSTANTS = {"true": True, "false": False, "none": None, "null": None, "undefined": None}
 # A longer sum, such as a prompt of hundreds of joined lines, is split in halves to keep it shallow.
 MAX_NESTED_TERMS = 40
+# A larger number is no index, length or setting, and may be infinite.
+MAX_NUMBER = 2**53
 ALTERNATIVES = frozenset({"or", "||", "??"})
 
 
@@ -58,9 +62,10 @@ class Lowering:
 
     def number(self, node: Node) -> Expr:
         try:
-            return tree.Constant(node, float(source_of(node)))
+            value = float(source_of(node))
         except ValueError:
             return tree.Other(node, [])
+        return tree.Constant(node, value) if value < MAX_NUMBER else tree.Other(node, [])
 
     def binary(self, node: Node) -> Expr:
         operator = field_text(node, "operator").removesuffix("=" if "assignment" in node.type else "")
@@ -102,7 +107,7 @@ def field_text(node: Node, field: str) -> str:
 
 
 def chunks(node: Node, *, raw: bool = False) -> list[Chunk]:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", source_of(node))
+    lines = LINE.findall(source_of(node))
     return [Chunk(text if raw else _unescape(text), line) for line, text in enumerate(lines, line_of(node))]
 
 

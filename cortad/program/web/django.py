@@ -1,5 +1,6 @@
 """The routes of Django's `urlpatterns`, with those of DRF's routers."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from cortad.program.facts import Route
@@ -18,7 +19,7 @@ from cortad.program.flow.values import (
     options_of,
 )
 from cortad.program.web.paths import ANY
-from cortad.program.web.routers import Routers
+from cortad.program.web.routers import MAX_PREFIXES, Routers
 from cortad.program.web.views import VIEW_METHODS, declared_methods, views_of
 
 DETAIL_ACTIONS = frozenset({"retrieve", "update", "perform_update", "partial_update", "destroy"})
@@ -27,24 +28,15 @@ DETAIL_ACTIONS = frozenset({"retrieve", "update", "perform_update", "partial_upd
 class UrlPatterns:
     def __init__(self, interpreter: Interpreter, routers: Routers) -> None:
         self._interpreter, self._routers = interpreter, routers
-        self._included: set[Scope] = set()
+        self._visits: Counter[Opaque] = Counter()
 
     def routes(self) -> list[Route]:
         """Those of each module that no other includes."""
         modules = [each for each in self._interpreter.modules.values() if "urlpatterns" in each.names]
-        for module in modules:
-            for call in self._includes(module):
-                self._included.update(self._modules_in(call))
-        return [route for module in modules if module not in self._included for route in self._under(module, "", [])]
-
-    def _includes(self, module: Scope) -> list[Opaque]:
-        calls = self._interpreter.library_calls.items()
-        return [call for site, call in calls if site.file is module.file and call.step == "include"]
-
-    def _modules_in(self, include: Opaque) -> Iterator[Scope]:
-        for value in self._targets(include):
-            if isinstance(value, Scope):
-                yield value
+        files = {module.file for module in modules}
+        calls = (call for site, call in self._interpreter.library_calls.items() if site.file in files)
+        included = {target for call in list(calls) if call.step == "include" for target in self._targets(call)}
+        return [route for module in modules if module not in included for route in self._under(module, "", [])]
 
     def _targets(self, include: Opaque) -> list[Value]:
         first = next(iter(include.arguments), None)
@@ -59,6 +51,9 @@ class UrlPatterns:
             value = self._interpreter.member(value, "urlpatterns")
         for entry in dict.fromkeys(elements_of(value)):
             if not isinstance(entry, Opaque) or entry in context:
+                continue
+            self._visits[entry] += 1
+            if self._visits[entry] > MAX_PREFIXES:
                 continue
             if entry.step == "urls":
                 yield from self._viewsets(entry, prefix, context)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeGuard
 
 from cortad.program.facts import Route
@@ -22,7 +23,7 @@ from cortad.program.flow.values import (
     options_of,
 )
 from cortad.program.web.paths import ANY, VERBS, joined
-from cortad.program.web.views import views_of
+from cortad.program.web.views import views_of, wrapped_in
 
 FRAMEWORKS = re.compile(
     r"@?(fastapi|flask|quart|starlette|sanic|litestar|aiohttp|bottle|falcon|ninja|langserve|chalice|robyn|express|hono"
@@ -30,18 +31,8 @@ FRAMEWORKS = re.compile(
 )
 ROUTER_NAMES = re.compile(r"(?i)(app|router|routes|server|fastify|api|bp|blueprint|instance)$")
 REGISTERS = frozenset(
-    {
-        *VERBS,
-        "all",
-        "route",
-        "api_route",
-        "add_api_route",
-        "add_url_rule",
-        "add_route",
-        "add_resource",
-        "Route",
-        "openapi",
-    }
+    {*VERBS, "all", "route", "api_route", "add_api_route", "add_url_rule", "add_route", "add_resource", "Route"}
+    | {"openapi"}
     | {f"add_{verb}" for verb in VERBS}
 )
 MOUNTS = frozenset(
@@ -50,6 +41,8 @@ MOUNTS = frozenset(
 )
 SERVES_AN_AGENT = re.compile(r"add_routes|add_\w+_fastapi_endpoint|to_ag_ui|AGUIApp")
 PREFIX_KEYS = ("prefix", "url_prefix", "path")
+# A router is mounted once for each version of an API. Routers that are mounted twice on one another double without end.
+MAX_PREFIXES = 16
 
 
 @dataclass(eq=False)
@@ -84,7 +77,7 @@ class Routers:
 
     def routes(self) -> Iterator[Route]:
         for router in list(self._routers.values()):
-            for prefix, context in self._prefixes(router, ()):
+            for prefix, context in islice(self._prefixes(router, ()), MAX_PREFIXES):
                 for route in router.routes:
                     is_index = route.path == "/" and not route.site.file.is_python
                     path = prefix if is_index else joined(prefix, route.path)
@@ -221,9 +214,10 @@ def _paths_in(value: Value | None) -> list[str]:
 
 
 def _can_serve(value: Value) -> bool:
-    if isinstance(value, Opaque):
-        return isinstance(value.receiver, Class) or any(map(_can_serve, value.arguments))
-    return isinstance(value, Class) or bool(closures_in(value))
+    return any(
+        isinstance(each.receiver if isinstance(each, Opaque) else each, Class) or closures_in(each)
+        for each in wrapped_in(value)
+    )
 
 
 def _base_of(call: Opaque) -> str:

@@ -31,6 +31,8 @@ TYPES: dict[FieldType, str] = {
     "object": r"dict|object|record|json|mapping",
 }
 OPTIONAL = frozenset({"optional", "nullish", "default", "Optional", "NotRequired"})
+# Several times the parts of a model provider's own request. Past it, only the fields at the top get their types.
+MAX_PARTS = 2_000
 
 
 @dataclass
@@ -63,11 +65,13 @@ class Shape:
 class Schemas:
     def __init__(self, interpreter: Interpreter) -> None:
         self._interpreter = interpreter
+        self._parts = 0
 
     def shape_of(self, *values: Value | None, depth: int = 0) -> Shape:
         """What an annotation, a default and the like say together."""
+        self._parts = self._parts + 1 if depth else 0
         shape = Shape()
-        for value in values if depth <= 2 * MAX_FIELD_DEPTH else ():
+        for value in values if depth <= 2 * MAX_FIELD_DEPTH and (self._parts < MAX_PARTS or depth <= 2) else ():
             # Of a union, the first kind is enough to make a valid request.
             match next(iter(options_of(value)), None):
                 case Class() as cls:

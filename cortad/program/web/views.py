@@ -51,9 +51,22 @@ def declared_methods(view: Closure) -> list[str]:
     return []
 
 
+def wrapped_in(value: Value) -> Iterator[Value]:
+    """The value, and what it wraps if it is a library's wrapper such as `login_required(view)`, and so on inwards."""
+    pending, seen = [value], set()
+    while pending:
+        if (each := pending.pop()) not in seen:
+            seen.add(each)
+            yield each
+            given = each.arguments if isinstance(each, Opaque) and each.step != "as_view" else []
+            pending.extend(option for argument in reversed(given) for option in reversed(options_of(argument)))
+
+
 def _unwrapped(value: Value) -> list[Value]:
-    """A library's wrapper, such as `login_required(view)`, counts as middleware in front of what it wraps."""
-    if isinstance(value, Opaque) and value.step != "as_view":
-        inner = [each for given in value.arguments for option in options_of(given) for each in _unwrapped(option)]
-        return [value, *(each for each in inner if isinstance(each, Closure) or getattr(each, "step", "") == "as_view")]
-    return [value] if isinstance(value, Closure | Class | Instance | Opaque) else [value, *closures_in(value)]
+    """A wrapper counts as middleware in front of what it wraps."""
+    inner = [
+        view
+        for each in wrapped_in(value)
+        for view in ([each] if getattr(each, "step", "") == "as_view" else closures_in(each))
+    ]
+    return list(dict.fromkeys([value, *inner]))

@@ -28,7 +28,8 @@ _NOT_SENT = (
 )
 
 _CUTS = (
-    r"\[\s*-[^\]:]+:\s*\]|(?<!text)(?<!content)(?<!message)\[\s*:\s*(?!-|1\])[^\]]+\]|\[[^\]:]*\blen\([^\]]*:\s*\]"
+    r"\[\s*-[^\]:]+:\s*\]|(?<!text)(?<!content)(?<!message)\[\s*:\s*(?!-|1\])[^\]]+\]"
+    r"|\[[^\]:]{0,80}\blen\([^\]]*:\s*\]"
     r"|\.slice\(\s*(-|Math|[\w.]+\.length)|\.(limit|take)\((?!1\))|\bLIMIT\s+(?!1\b)[\d?%$:{]"
     r"|\b(take|limit|maxlen|last_n|slice)\s*[:=]|\.(pop\(0\)|popleft\(|shift\(|splice\(|l[tT]rim\()|\bdel \w+\["
 )

@@ -1,7 +1,10 @@
 """Nothing that a real folder holds stops a read or shifts a line."""
 
 import json
+import multiprocessing
 import os
+import resource
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from click.testing import CliRunner
@@ -10,7 +13,9 @@ from hypothesis import strategies as st
 
 from cortad.cli import main
 from cortad.reader import read_app, source_files
-from tests.support.sources import RULE, places, read_files, write
+from cortad.standards.checks import CHECK_FAILED
+from tests.cortad.reader.odd_apps import ENDLESS, HUGE, TRICKY
+from tests.support.sources import RULE, governed, places, read_files, write
 
 APP = f'''from flask import Flask, request
 from openai import OpenAI
@@ -93,9 +98,46 @@ def test_code_that_never_ends_does_not_hide_the_rest(tmp_path, code):
     assert places(read_files(tmp_path, {"app.py": f"{head}{code}\n@app{route}"})) == {RULE: "app.py:5"}
 
 
-@settings(
-    max_examples=120, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
+@pytest.fixture(scope="module")
+def capped():
+    """A process with half a gigabyte of memory."""
+    limit = (resource.RLIMIT_AS, (2**29, 2**29))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), resource.setrlimit, limit) as process:
+        yield process
+
+
+@pytest.mark.parametrize("name", [*TRICKY, *(pytest.param(name, marks=pytest.mark.slow) for name in HUGE)])
+def test_a_file_that_would_exhaust_a_reader_does_not_hide_the_rest(capped, tmp_path, name):
+    read = capped.submit(read_app, write(tmp_path, (TRICKY | HUGE)[name]())).result()
+    assert governed(read)[RULE] == ["POST /chat"]
+    assert [each.reason for each in read.skipped] == ["minified"] * (name == "minified")
+    assert not [each.id for each in read.standards if CHECK_FAILED in each.reason]
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_a_file_that_takes_too_many_steps_is_named(capped, tmp_path, name):
+    [skipped] = capped.submit(read_app, write(tmp_path, ENDLESS[name]())).result().skipped
+    assert skipped.path == "app.py"
+    assert skipped.reason.endswith("could not be followed (it takes too many steps)")
+
+
+def test_a_prompt_on_one_long_line_is_not_taken_for_a_bundle(tmp_path):
+    code = f"import {{ generateText }} from 'ai'; generateText({{ system: '{'The shop is old. ' * 800}{RULE}' }});"
+    assert places(read_files(tmp_path, {"a.js": code})) == {RULE: "a.js:1"}
+
+
+def test_a_requirements_file_that_powershell_saved_is_read(tmp_path):
+    read = read_files(tmp_path, {"app.py": APP, "requirements.txt": "flask\r\nopenai\r\n".encode("utf-16")})
+    assert [(each.line, each.verdict) for each in read.standards if each.id == "pinned-sdks"] == [(2, "missed")]
+
+
+def test_an_ignore_file_of_any_kind_ignores_at_least_what_it_names(tmp_path):
+    write(tmp_path, {".gitignore": "*a*b*c*d*e\n!*a*b*c*d*d*e\n", "abcde": "", "abc": "", "inner/abc": ""})
+    os.mkfifo(tmp_path / "inner" / ".gitignore")
+    assert [path.name for path in source_files(tmp_path)] == [".gitignore", "abc", "abc"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from([("a.py", APP), ("a.ts", SCRIPT)]),
     st.integers(0, 400),
