@@ -1,4 +1,4 @@
-"""Inputs that are too large, too deep or built to make a pattern backtrack. `test_outsize.py` runs this."""
+"""Inputs too large, too deep or built to make a pattern backtrack. `tests/test_outsize.py` runs it."""
 
 import asyncio
 import json
