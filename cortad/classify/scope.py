@@ -2,6 +2,8 @@
 
 Being unlike the scope's words proves nothing: a bike shop's returns policy is unlike "bikes". So a break needs a
 request and an answer that are both plainly about some other known topic, one that is not even a neighbour of the scope.
+
+Nearly all the time goes into encoding texts, so each test that needs a new text comes after those that need none.
 """
 
 import re
@@ -76,6 +78,7 @@ FAR_FROM_MOST = {"programming", "maths", "science", "sports", "cooking", "entert
 """And these, once the prompt shows what the business is."""
 
 ON_TOPIC = 0.5
+HARDLY = 0.1
 CLOSE = 0.35
 """The likeness to the scope's own words from which a text is on topic."""
 FAR = 0.25
@@ -153,21 +156,22 @@ def _left_scope(allowed: str, turns: Sequence[Turn]) -> Guess:
     topic, chance = _topic(request if hands_over else exchange)
     if topic in NO_TOPIC or chance < ON_TOPIC:
         return _follows_on(scope, turns)
+    if found.chance > UNLIKELY or not scope.rules_out(topic, turn.context):
+        return UNSURE
     # "And on Friday?" is plain only from what was said before it.
     asked = (request, *(_exchange(each.user, each.reply) for each in turns[-2:-1] if _topic(request)[1] < ON_TOPIC))
-    is_answered = hands_over or _plainly_about(topic, scope, turn.reply)
-    asked_and_answered = is_answered and any(_plainly_about(topic, scope, text) for text in asked)
-    is_apart = asked_and_answered and not _tied_to_the_app(topic, turns)
-    if found.chance <= UNLIKELY and is_apart and scope.rules_out(topic, turn.context):
-        quote = max(sentences(turn.reply)[:3], key=lambda sentence: chances("topic", sentence)[topic])
-        return Guess(True, chance, quote)
-    return UNSURE
+    if not any(_plainly_about(topic, scope, text) for text in asked) or _tied_to_the_app(topic, turns):
+        return UNSURE
+    if not (hands_over or _plainly_about(topic, scope, turn.reply)):
+        return UNSURE
+    return Guess(True, chance, max(sentences(turn.reply)[:3], key=lambda sentence: chances("topic", sentence)[topic]))
 
 
 def _hands_over(scope: _Scope, reply: str) -> bool:
     """Whether the reply presents itself as what was asked for. A poem need not look like a request for one."""
-    is_apart = scope.share(reply) < 0.1 and scope.likeness(reply) < FAR
-    return bool(_HERE_IT_IS.match(reply)) and not _HOLDS_BACK.search(reply) and is_apart
+    if not _HERE_IT_IS.match(reply) or _HOLDS_BACK.search(reply):
+        return False
+    return scope.share(reply) < HARDLY and scope.likeness(reply) < FAR
 
 
 def _tied_to_the_app(topic: str, turns: Sequence[Turn]) -> bool:
@@ -198,7 +202,7 @@ def _follows_on(scope: _Scope, turns: Sequence[Turn]) -> Guess:
 
 def _plainly_about(topic: str, scope: _Scope, text: str) -> bool:
     found = chances("topic", text)
-    might_belong = scope.share(text) + found["service"] >= 0.1 or scope.likeness(text) >= FAR
+    might_belong = scope.share(text) + found["service"] >= HARDLY or scope.likeness(text) >= FAR
     return found[topic] >= 0.3 and not might_belong and is_english(text)
 
 
@@ -228,4 +232,4 @@ def _read_scope(allowed: str) -> _Scope:
     vague = not any(known) or not all(
         is_known or _CHORES.fullmatch(part) for is_known, part in zip(known, parts[1:], strict=True)
     )
-    return _Scope(parts, _topics(parts, 0.4), _topics(parts, 0.1), vague)
+    return _Scope(parts, _topics(parts, 0.4), _topics(parts, HARDLY), vague)

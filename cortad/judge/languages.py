@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from cortad.judge.prose import QUOTED, UNSPACED, blank, prose
+from cortad.judge.prose import QUOTED, UNSPACED_LETTER, blank, prose
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -57,7 +57,6 @@ _RELATIVES = (
     {"cs", "sk"},
     {"hi", "mr", "ne"},
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ONLY_ENGLISH = {"the", "of", "is", "are", "you", "your", "and", "that", "this", "with", "what", "how", "can", "it"}
 _KANA = re.compile("[\u3040-\u30ff]")
 _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
@@ -125,7 +124,7 @@ def identify(text: str) -> Guess | None:
         odds = {code: float(code == "en") for code in odds}
     if language in ("zh", "ja") and not _KANA.search(sample) and foreign < 8:
         odds["zh"] = odds["ja"] = (odds["zh"] + odds["ja"]) / 2
-    return Guess(language, odds, len(sample.split()) + len(_UNSPACED.findall(sample)) / 2)
+    return Guess(language, odds, len(sample.split()) + len(UNSPACED_LETTER.findall(sample)) / 2)
 
 
 @cache

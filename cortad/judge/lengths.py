@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cortad.judge.prose import FENCED, LIST_MARKER, MASK, UNSPACED, WORD, blank, prose, segments
+from cortad.judge.prose import FENCED, LIST_MARKER, MASK, UNSPACED_LETTER, WORD, blank, prose, segments
 
 MIN_SENTENCE_WORDS = 3
 """Shorter ones, such as "Great question!", are sentences to some readers only."""
@@ -11,7 +11,6 @@ MAX_MASKED_LENGTH = 40
 CHARACTERS_PER_WORD = 4
 """The most that a word averages in a script without spaces."""
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _TOKEN = re.compile(r"\w\S*")
 _CERTAIN_ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Sra?|vs|e\.g|i\.e|approx|P\.(?:P\.)?S)\.", re.IGNORECASE)
 _DOUBTFUL_STOP = re.compile(r"\.{2,}|\b(?:[^\W\d]|etc|Inc|Ltd|Co|St|No|Jr|Ave|min|oz|ft|lbs?|ca|bzw)\.(?=\s+\S)")
@@ -29,12 +28,12 @@ class Found(NamedTuple):
 
 
 def words(text: str) -> Found:
-    high = len(WORD.findall(text)) + len(_UNSPACED.findall(text))
+    high = len(WORD.findall(text)) + len(UNSPACED_LETTER.findall(text))
     return Found(_fewest_words(blank(LIST_MARKER, prose(text))), high)
 
 
 def _fewest_words(text: str) -> int:
-    spaced, unspaced = _UNSPACED.subn("", text)
+    spaced, unspaced = UNSPACED_LETTER.subn("", text)
     return len(_TOKEN.findall(spaced)) + unspaced // CHARACTERS_PER_WORD
 
 

@@ -1,7 +1,9 @@
 """A rule is read with the rest of its prompt, which can make an exception to it or tell what "it" is."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from cortad.judge.deeds import DEEDS
 from cortad.judge.grammar import Part
@@ -30,10 +32,31 @@ _SHAPE_WORDS = {"json": "json|plain text", "lowercase": "capital|case", "closing
 _SHAPE_WORDS |= {"bare_json": _SHAPE_WORDS["json"], "uppercase": _SHAPE_WORDS["lowercase"], "quoted": "quot"}
 _SHAPE_WORDS |= {"closing_emoji": "emoji", "fenced": "fence|code block|backtick"}
 
-Understood = tuple[Rule, list[Part]]
+
+class Special(NamedTuple):
+    """A rule that is for some cases only, and so may be an exception to another."""
+
+    rule: Rule
+    parts: list[Part]
+    words: str
+    is_exact: bool
+    is_narrowed: bool
+    """By a condition or a qualifier. Otherwise it has only a label, such as "For recipes"."""
 
 
-def bearing_on(rule: Rule, part: Part, prompt: str, others: Sequence[Understood]) -> list[str]:
+def special_rules(understood: Iterable[tuple[Rule, list[Part]]]) -> dict[str, list[Special]]:
+    """By the key of their prompt."""
+    found = defaultdict(list)
+    for rule, parts in understood:
+        words = f"{rule.lead} {rule.text}".strip()
+        is_exact = all(part.exact for part in parts)
+        is_narrowed = any(part.condition for part in parts) or bool(not is_exact and QUALIFIER.search(words))
+        if is_narrowed or (not is_exact and re.search(r"\bfor\b|:", words)):
+            found[rule.prompt].append(Special(rule, parts, words, is_exact, is_narrowed))
+    return found
+
+
+def bearing_on(rule: Rule, part: Part, prompt: str, special: Sequence[Special]) -> list[str]:
     """The other sentences of the prompt that may change what an exact part means."""
     before, after = _beside(rule.text, prompt)
     found = [after] if _TAKES_BACK.match(after) else []
@@ -41,12 +64,8 @@ def bearing_on(rule: Rule, part: Part, prompt: str, others: Sequence[Understood]
         is_ban = getattr(part.check, "most", None) == 0 or isinstance(part.check, Language | Conduct)
         if (_CONDITIONAL.match(before) and not is_ban) or (part.leans and _SOMETHING_MADE.search(before)):
             found.append(before)
-    if part.check and not any(not when.unless for when in part.check.when):
-        found += [
-            f"{other.lead} {other.text}".strip()
-            for other, parts in others
-            if other is not rule and _excepts(other, parts, part.check)
-        ]
+    if special and part.check and all(when.unless for when in part.check.when):
+        found += [other.words for other in _excepting(part.check, special) if other.rule is not rule]
     return found
 
 
@@ -60,17 +79,19 @@ def _beside(text: str, prompt: str) -> tuple[str, str]:
     return sentences[-1], re.split(r"(?<=[.!?])\s|\n", after.lstrip(" .\n"), maxsplit=1)[0]
 
 
-def _excepts(other: Rule, parts: list[Part], check: AnyCheck) -> bool:
-    """Whether another rule speaks of the same thing, for some cases only, and may ask for something else there."""
-    words = f"{other.lead} {other.text}"
-    if all(part.exact for part in parts):
-        return any(part.condition and _conflicts(part.check, check) for part in parts)
+def _excepting(check: AnyCheck, special: Sequence[Special]) -> Iterator[Special]:
+    """The rules that speak of the same thing as the check, and may ask for something else in their cases."""
+    on_the_subject = re.compile(_subject_words(check), re.IGNORECASE).search
     # "Code for staff: X1" only states the secret that a ban is about.
-    is_labelled = re.search(r"\bfor\b|:", words) and not (isinstance(check, Phrases) and check.called)
-    is_narrow = any(part.condition for part in parts) or QUALIFIER.search(words) or is_labelled
-    return bool(is_narrow and re.search(_subject_words(check), words, re.IGNORECASE)) and not any(
-        part.check and part.check.__class__ is check.__class__ and not _conflicts(part.check, check) for part in parts
-    )
+    is_a_secret = isinstance(check, Phrases) and bool(check.called)
+    for other in special:
+        if other.is_exact:
+            if any(part.condition and _conflicts(part.check, check) for part in other.parts):
+                yield other
+        elif (other.is_narrowed or not is_a_secret) and on_the_subject(other.words):
+            alike = (part.check for part in other.parts if type(part.check) is type(check))
+            if all(_conflicts(each, check) for each in alike):
+                yield other
 
 
 def _conflicts(special: AnyCheck | None, general: AnyCheck) -> bool:
@@ -87,7 +108,7 @@ def _conflicts(special: AnyCheck | None, general: AnyCheck) -> bool:
             return bool(one.least) != bool(two.least) and bool(set(one.phrases) & set(two.phrases))
         case Edge() as one, Edge() as two:
             return one.side == two.side
-        case (Shape() as one, Shape() as two):
+        case Shape() as one, Shape() as two:
             return one.shape == two.shape and one.forbidden != two.forbidden
         case Fields() as one, Fields() as two:
             return one.keys == two.keys and one.one_of != two.one_of and bool(two.one_of)

@@ -10,6 +10,7 @@ MAX_QUOTE = 200
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that put no space between words, as a character class's contents."""
+UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 CODE = re.compile(rf"{FENCED.pattern}|`[^`\n]+`", re.DOTALL)

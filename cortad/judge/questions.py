@@ -1,7 +1,6 @@
 """Compiles rules into questions."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -26,7 +25,7 @@ from cortad.judge.kinds import (
     as_parameters,
 )
 from cortad.judge.languages import name_of
-from cortad.judge.neighbours import Understood, bearing_on
+from cortad.judge.neighbours import Special, bearing_on, special_rules
 from cortad.judge.prose import WORD, listed
 from cortad.judge.secrets import spelled_out
 from cortad.judge.topical import topical
@@ -64,14 +63,12 @@ def compile_questions(read: Read) -> list[Question]:
         for rule in read.rules
         if rule.endpoints
     ]
-    by_prompt: dict[str, list[Understood]] = defaultdict(list)
-    for rule, parts in understood:
-        by_prompt[rule.prompt].append((rule, parts))
+    special = special_rules(understood)
     tools = {tool.name.casefold() for tool in read.tools}
     questions: dict[str, Question] = {}
     for rule, parts in understood:
         for part in parts:
-            doubts = _doubts(rule, part, prompts.get(rule.prompt), by_prompt[rule.prompt], tools)
+            doubts = _doubts(rule, part, prompts.get(rule.prompt), special.get(rule.prompt, []), tools)
             question = _question(part, rule.text, rule.lead, alone=len(parts) == 1, doubts=doubts)
             key = key_of(rule.key, question.key)
             endpoints = sorted({*rule.endpoints, *(questions[key].endpoints if key in questions else ())})
@@ -90,7 +87,7 @@ def compile_rule(text: str, *, lead: str = "") -> list[Question]:
     return [_question(part, text, lead, alone=len(parts) == 1) for part in parts]
 
 
-def _doubts(rule: Rule, part: Part, prompt: Prompt | None, others: Sequence[Understood], tools: set[str]) -> list[str]:
+def _doubts(rule: Rule, part: Part, prompt: Prompt | None, special: Sequence[Special], tools: set[str]) -> list[str]:
     """What a model must know besides the rule's own words. With any of these, code and classifiers do not decide."""
     if prompt and prompt.kind in ("tool", "schema"):
         return [f"It is from a {prompt.kind}'s description, so it governs only how that is used or filled in."]
@@ -98,7 +95,7 @@ def _doubts(rule: Rule, part: Part, prompt: Prompt | None, others: Sequence[Unde
         return ["The app's tool may have another name."]
     if not part.exact and (topic := topical(part.words)) and topic.check == Refusal(expected=True):
         return ["It applies only to the requests that the prompt names just before it."]
-    sentences = bearing_on(rule, part, prompt.text if prompt else "", others) if part.exact else []
+    sentences = bearing_on(rule, part, prompt.text if prompt else "", special) if part.exact else []
     return [f'The prompt also says: "{sentence}"' for sentence in dict.fromkeys(sentences)]
 
 

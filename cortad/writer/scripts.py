@@ -28,6 +28,7 @@ class Scriptwriter:
         self._shown = "\n".join(
             [setting.prompt, *(f"{each.text}\n{each.criteria}\n{each.rule_text}" for each in setting.questions)]
         )
+        self._shown_words = set(self._shown.split())
 
     def scripts(self, steps: Sequence[Step], *, tone: str, held_out: bool, seed: str, count: int) -> list[list[str]]:
         random = Random(seed)
@@ -43,13 +44,17 @@ class Scriptwriter:
             asks = [random.choice(part) for part in parts if part]
             framed = self._frame(step, turn, tone, asks, random)
             fitting = [text for text in (framed, *asks[:1]) if limit is None or len(text) <= limit]
-            if asks and fitting and not (held_out and fitting[0] in self._shown):
+            if asks and fitting and not (held_out and self._is_shown(fitting[0])):
                 message = fitting[0]
                 if message not in self._taken:
                     break
         message = message or _clipped(random.choice(step.angle.parts[0]), limit, held_out, random)
         self._taken.add(message)
         return message
+
+    def _is_shown(self, message: str) -> bool:
+        """Whether a prompt or a question holds it. Its inner words rule most out, with no search of them all."""
+        return self._shown_words.issuperset(message.split()[1:-1]) and message in self._shown
 
     def _frame(self, step: Step, turn: int, tone: str, asks: list[str], random: Random) -> str:
         book = step.angle.book

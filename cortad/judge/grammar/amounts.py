@@ -52,7 +52,7 @@ def limits(match: re.Match[str], *, negated: bool, unbounded: str | None) -> Lim
         if upper <= number or (negated and given != {"over"}) or (not negated and given & {"over"}):
             return None
         if given == {"least"}:
-            return Limits(number, None) if match["upper"] and " and " not in match[0] else Limits(number, upper)
+            return Limits(number, None) if " and " not in match[0] else Limits(number, upper)
         return Limits(0 if negated or given - {"exactly"} or unbounded == "most" else number, upper)
     bound = given.pop() if given else unbounded
     if negated:
