@@ -15,6 +15,7 @@ from field.allowance import StorageFull, refusal_note, room_for, stored_note
 from field.assembly import Assembly, Full
 from field.drafts import Draft, Drafts
 from field.intake.telemetry import Logged, Taken, Telemetry, logged_call
+from field.intake.values import BadItem
 from field.models import LoggedMessage, Span, Stream
 from field.records import Arrival, day_of
 from field.rollups import Changes
@@ -54,7 +55,8 @@ def telemetry_store(stream: Stream, telemetry: Telemetry) -> tuple[list[str], st
     refused = list(telemetry.refused)
     for records in _parts(telemetry.logged):
         with _batch(stream) as batch:
-            refused += _place_spans(batch, _logged_calls(stream, records))
+            calls, too_large = _logged_calls(stream, records)
+            refused += too_large + _place_spans(batch, calls)
     # Spans that name a conversation go first, so that its calls need no other link.
     for spans in _parts(sorted(telemetry.spans, key=lambda span: (span.arrival is not None, span.origin.at))):
         with _batch(stream) as batch:
@@ -127,8 +129,8 @@ def _place_spans(batch: _Batch, spans: Sequence[Taken]) -> list[str]:
     return refused
 
 
-def _logged_calls(stream: Stream, records: Sequence[Logged]) -> list[Taken]:
-    """Keep the records, and give the calls that they and the earlier ones of their spans now tell of."""
+def _logged_calls(stream: Stream, records: Sequence[Logged]) -> tuple[list[Taken], list[str]]:
+    """Keep the records. Gives the calls that they and the earlier ones of their spans now tell of, and the refusals."""
     now = timezone.now()
     rows = ((stream.pk, record.origin.trace, record.digest, msgspec.msgpack.encode(record), now) for record in records)
     bulk.insert(LoggedMessage, ("stream_id", "trace", "digest", "message", "received"), rows, "ON CONFLICT DO NOTHING")
@@ -137,5 +139,10 @@ def _logged_calls(stream: Stream, records: Sequence[Logged]) -> list[Taken]:
     by_span: dict[tuple[str, str], list[Logged]] = defaultdict(list)
     for record in map(_LOGGED.decode, stored.values_list("message", flat=True)):
         by_span[record.origin.trace, record.origin.span].append(record)
-    calls = (logged_call(by_span[span]) for span in wanted)
-    return sorted(filter(None, calls), key=lambda call: call.origin.at)
+    calls, refused = [], []
+    for span in wanted:
+        try:
+            calls.append(logged_call(by_span[span]))
+        except BadItem as error:
+            refused.append(str(error))
+    return sorted(filter(None, calls), key=lambda call: call.origin.at), refused

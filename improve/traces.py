@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from msgspec import to_builtins
 
 from accounts.models import Project
 from cortad.errors import CortadError
@@ -72,15 +71,15 @@ def token_audit(*, folder: Folder, query: TraceQuery, most: int = KEPT_TRACES) -
 
 
 def export_project(project: Project) -> dict[str, Any]:
-    folders = [
+    folders = (
         {
             "board": folder.board,
             "jobs": [job.record for job in folder.jobs.all()],
-            "train_traces": list(exportable(folder, TraceQuery()).values_list("trace", flat=True)),
+            "train_traces": exportable(folder, TraceQuery()).values_list("trace", flat=True),
         }
         for folder in project.folders.order_by("pk")
-    ]
-    return {"folders": to_builtins(folders)}
+    )
+    return {"folders": folders}
 
 
 def _matching(folder: Folder, query: TraceQuery) -> QuerySet[Trace]:

@@ -16,10 +16,13 @@ from cortad.config import Options
 from cortad.errors import CortadError
 from cortad.improve import lines
 from cortad.improve.cases import FOLDER, SUFFIX, case_file, load_cases, select
-from cortad.improve.files import locate, text_of
+from cortad.improve.files import locate
 from cortad.improve.records import Cases, Source
 from cortad.schema.base import key_of
 from cortad.wording import counted
+
+MAX_BASELINE_BYTES = 64 * 2**20
+"""Room for the most cases that there can be, each with 30 KB of misses."""
 
 
 class _Earlier(msgspec.Struct):
@@ -111,7 +114,7 @@ def _create(path: Path, content: bytes) -> None:
 
 def _results_in(name: str) -> dict[str, str]:
     try:
-        earlier = msgspec.json.decode(text_of(Path(name).read_bytes()), type=_Baseline)
-    except (OSError, msgspec.DecodeError) as error:
+        earlier = msgspec.json.decode(improving.read_text(name, MAX_BASELINE_BYTES), type=_Baseline)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise CortadError(f"{name} is not the output of `cortad eval --json`: {error}.") from None
     return {each.id: each.result for each in earlier.cases}

@@ -101,15 +101,15 @@ def conclude(report: Report, lines: Iterable[str], as_json: bool, **more: object
         sys.exit(2)
 
 
-def read_text(name: str) -> str:
+def read_text(name: str, most: int = MAX_PATCH_LENGTH) -> str:
     """A file that the user names, or standard input for `-`."""
     try:
         with click.open_file(name, "rb") as stream:
-            content = stream.read(MAX_PATCH_LENGTH + 1)
+            content = stream.read(most + 1)
     except OSError as error:
         raise CortadError(f"{name} cannot be read: {error.strerror}.") from None
-    if len(content) > MAX_PATCH_LENGTH:
-        raise CortadError(f"{name} is larger than {MAX_PATCH_LENGTH:,} bytes.")
+    if len(content) > most:
+        raise CortadError(f"{name} is larger than {most:,} bytes.")
     return text_of(content)
 
 

@@ -104,7 +104,7 @@ def _deployment(folder: Path) -> Deployment | None:
         return None
     try:
         return msgspec.json.decode(text_of(content), type=Deployment)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise CortadError(f"{RECORD} cannot be read: {error}. Restore it from version control.") from None
 
 

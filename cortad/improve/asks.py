@@ -5,6 +5,7 @@ from uuid import UUID
 
 from msgspec import Meta
 
+from cortad.improve.cases import MAX_CASES
 from cortad.improve.records import EditLever
 from cortad.schema.base import Record
 from cortad.schema.conversation import Turn
@@ -59,7 +60,7 @@ class Rubric(Record, kw_only=True, frozen=True):
 
 
 class ForVerdicts(Record, kw_only=True, frozen=True, tag="verdicts"):
-    rubrics: list[Rubric]
+    rubrics: Annotated[list[Rubric], Meta(max_length=MAX_CASES)]
 
 
 Need = ForEdit | ForAdapter | ForContradictions | ForVerdicts

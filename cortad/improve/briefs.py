@@ -25,6 +25,8 @@ MAX_SOURCE = 60_000
 TOOL_LINES = 12
 """Shown after a tool's name, which is where its description and parameters stand."""
 
+_NAMED_NUMBER = re.compile(r"\b(\w++)\W{1,9}\d")
+
 
 def minibatch(cases: Sequence[Case], variant: Variant, number: int) -> list[Case]:
     """Train cases for a round. Each round begins further along, so that all failures get their turn."""
@@ -57,7 +59,7 @@ def excerpts(folder: Path, read: Read) -> list[Excerpt]:
     files = {path: lines_of(text_of(content_of(folder, path))) for path in paths if path in own}
     for path, lines in files.items():
         numbered = enumerate(lines, 1)
-        spans += [(path, n, n) for n, line in numbered if any(map(is_limit, re.findall(r"(\w+)\W{1,9}\d", line)))]
+        spans += [(path, n, n) for n, line in numbered if any(map(is_limit, _NAMED_NUMBER.findall(line)))]
 
     shown: dict[str, set[int]] = {path: set() for path in files}
     room = MAX_SOURCE

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -166,8 +167,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _mistake(complaint: str, value: Any) -> str:
-    problem, _, location = complaint.partition(" - at ")
-    place = location.strip("`").removeprefix("$").removeprefix(".")
+    found = re.fullmatch(r"(.*) - at `\$\.([a-z_.\[\]0-9]+)`", complaint, re.DOTALL)
+    problem, place = found.groups() if found else (complaint, "")
     if unknown := re.search(r"unknown field `(.*)`", problem):
         part = (Expect if place.endswith("expect") else Step if "turns" in place else Case) if place else CaseFile
         close = get_close_matches(unknown[1], part.__struct_fields__, n=1)
@@ -176,6 +177,6 @@ def _mistake(complaint: str, value: Any) -> str:
     else:
         problem = "it is blank." if "regex" in problem else f"{problem.replace(' | null', '')}."
     if number := re.match(r"cases\[(\d+)\]", place):
-        case = value["cases"][int(number[1])]
-        place += f" (case {case['id']})" if isinstance(case, dict) and "id" in case else ""
+        with suppress(LookupError, TypeError):
+            place += f" (case {value['cases'][int(number[1])]['id']})"
     return f"{place}: {problem}" if place else problem

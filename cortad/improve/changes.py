@@ -114,7 +114,7 @@ def _importer(folder: Path, name: str) -> str:
     stem, parts = re.escape(module.stem), module.with_suffix("").parts
     dotted = "|".join(re.escape(".".join(parts[start:])) for start in range(len(parts)))
     imports = re.compile(
-        rf"^\s*(?:from|import) \.*(?:{dotted})\b"
+        rf"^[ \t]*(?:from|import) \.*(?:{dotted})\b"
         if module.suffix == ".py"
         else rf"""["'](?:\.|[@~](?=/))[^"'\n]*/{stem}(?:\.\w+)?["']""",
         re.MULTILINE,

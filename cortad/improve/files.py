@@ -63,18 +63,22 @@ def lines_of(text: str) -> list[str]:
 def rewritten(content: bytes | None, text: str) -> bytes:
     """`text` in the encoding of `content`. A line that stays keeps its ending, and a new one takes its neighbour's."""
     mark, encoding = _encoding(content or b"")
-    kept = lines_of((content or b"").removeprefix(mark).decode(encoding))
-    wanted, lines = lines_of(text), []
-    for tag, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, lines_of(text_of(content)), wanted
-    ).get_opcodes():
-        beside = next((line for line in reversed(kept[: start + 1]) if line.endswith("\n")), "")
-        ending = "\r\n" if beside.endswith("\r\n") else "\n"
-        lines += kept[start:end] if tag == "equal" else [new.replace("\n", ending) for new in wanted[new_start:new_end]]
+    old = (content or b"").removeprefix(mark).decode(encoding)
     try:
-        return mark + "".join(lines).encode(encoding)
+        return mark + (_with_endings_of(old, text) if "\r\n" in old else text).encode(encoding)
     except UnicodeEncodeError as error:
         raise InvalidEdit(f"the file's encoding cannot hold {error.object[error.start]!r}") from None
+
+
+def _with_endings_of(old: str, text: str) -> str:
+    kept, wanted, lines = lines_of(old), lines_of(text), []
+    matcher = difflib.SequenceMatcher(None, lines_of(old.replace("\r\n", "\n")), wanted)
+    for tag, start, end, new_start, new_end in matcher.get_opcodes():
+        # Only the last line can have no ending.
+        beside = next(line for line in reversed(kept[max(0, start - 2) : start + 1]) if line.endswith("\n"))
+        ending = "\r\n" if beside.endswith("\r\n") else "\n"
+        lines += kept[start:end] if tag == "equal" else [new.replace("\n", ending) for new in wanted[new_start:new_end]]
+    return "".join(lines)
 
 
 def diff_of(before: Mapping[str, bytes | None], after: Mapping[str, bytes | None]) -> str:

@@ -18,7 +18,9 @@ LEAST_WORDS = 3
 """A shorter literal, such as "system" or a model's name, may occur in a prompt by chance."""
 
 # What `str.format`, `%`, `string.Template`, Jinja, Handlebars or EJS would fill in later, and any stray brace.
-_PLACEHOLDER = re.compile(r"[$#]?\{[^{}]*\}|[$#]?\{|\}|\$[A-Za-z_]\w*(?:\.\w+)*|%\([^()]*\)\w?|%[sdr]|(?s:<%.*?%>)")
+_PLACEHOLDER = re.compile(
+    r"[$#]?\{[^{}]*\}|[$#]?\{|\}|\$[A-Za-z_]\w*(?:\.\w+)*|%\([^()]*\)\w?|%[sdr]|(?s:<%.*?(?:%>|\Z))"
+)
 _NAME = re.compile(r"[\w./:-]+", re.ASCII)
 """A tool's name, a key or a path, which may have the very words of a description."""
 _CONTENTS = ("string_content", "string_fragment", "escape_sequence")
@@ -83,15 +85,23 @@ def passage_at(node: Node, passages: Sequence[Passage]) -> Passage | None:
 
 def pieces_of(node: Node) -> list[Node]:
     """The literals that make up a text: one, or several side by side, added or listed. None if it holds other code."""
-    if node.type in STRINGS:
-        return [node] if node.is_named and node.child_count else []
-    operator = node.child_by_field_name("operator")
-    if node.type not in ("concatenated_string", "parenthesized_expression", *LISTS) and not (
-        node.type in ("binary_operator", "binary_expression") and operator and operator.type == "+"
-    ):
-        return []
-    inner = [pieces_of(child) for child in node.named_children]
-    return [piece for pieces in inner for piece in pieces] if all(inner) else []
+    pieces, waiting = [], [node]
+    while waiting:
+        node = waiting.pop()
+        if node.type in STRINGS and node.is_named and node.child_count:
+            pieces.append(node)
+        elif _only_joins(node) and node.named_children:
+            waiting += reversed(node.named_children)
+        else:
+            return []
+    return pieces
+
+
+def _only_joins(node: Node) -> bool:
+    if node.type in ("binary_operator", "binary_expression"):
+        operator = node.child_by_field_name("operator")
+        return operator is not None and operator.type == "+"
+    return node.type in ("concatenated_string", "parenthesized_expression", *LISTS)
 
 
 def parts_of(literal: Node) -> list[str]:

@@ -3,10 +3,11 @@
 `only` holds the names of the files that it may change.
 """
 
+import heapq
 import os
 import posixpath
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
@@ -21,6 +22,10 @@ from cortad.program.files import VENDORED_FOLDERS
 
 NO_FILE = "/dev/null"
 NOT_A_PATCH = "Give a unified diff, as `git diff` or `diff -u` writes it."
+MAX_LINES = 10_000
+"""Far more than anyone reviews. The time that a diff takes grows with its square."""
+MAX_PATH_BYTES, MAX_NAME_BYTES = 1_024, 255
+"""What file systems take."""
 
 _PADDED_HEADER = re.compile(r"^((?:--- (?=.*\n\+\+\+ )|\+\+\+ (?=.*\n@@ )).*\S) +$", re.MULTILINE)
 
@@ -38,9 +43,11 @@ def from_replacements(folder: Path, replacements: Sequence[Replacement], only: C
 
 
 def from_patch(folder: Path, patch: str, only: Container[str]) -> Change:
+    if patch.count("\n") > MAX_LINES:
+        raise InvalidEdit(f"The patch has over {MAX_LINES:,} lines. Try it in parts.")
     try:
         files = PatchSet(lines_of(_PADDED_HEADER.sub(r"\1", patch.replace("\r\n", "\n")).removesuffix("\n") + "\n"))
-    except UnidiffParseError as error:
+    except (UnidiffParseError, ValueError) as error:
         raise InvalidEdit(f"The patch cannot be read: {str(error).strip()}. {NOT_A_PATCH}") from None
     if not files:
         raise InvalidEdit(f"The patch names no file. {NOT_A_PATCH}")
@@ -74,6 +81,9 @@ def _is_absent(name: str, timestamp: str | None, is_empty: bool) -> bool:
 def _meant(folder: Path, file: PatchedFile, only: Container[str]) -> str:
     """The app's file. `diff -u` names two copies of it, of which either, or neither, is in the app's folder."""
     given = [_unquoted(name) for name in (file.source_file, file.target_file) if name != NO_FILE]
+    for path in map(os.fsencode, given):
+        if len(path) > MAX_PATH_BYTES or max(map(len, path.split(b"/"))) > MAX_NAME_BYTES:
+            raise InvalidEdit("The patch names a file by a path that is too long to be one.")
     bare = [RE_PATCH_FILE_PREFIX.sub("", name) for name in given]
     sides = [
         next((name for name in (_within(folder, each) for each in (short, full, f"/{short}")) if name in only), "")
@@ -115,18 +125,23 @@ def _apply(hunk: Hunk, lines: list[str], shift: int, name: str) -> int:
     """Apply it where it fits nearest to its stated line. Gives how far later lines have moved."""
     old = [_bare(line.value) for line in hunk.source_lines()]
     stated = hunk.source_start - bool(old) + shift
-    have = [_bare(line) for line in lines]
-    fits = [start for start in range(len(have) - len(old) + 1) if have[start : start + len(old)] == old]
-    if not fits:
+    starts = _outward(stated, len(lines) - len(old))
+    start = next((at for at in starts if all(_bare(lines[at + n]) == each for n, each in enumerate(old))), None)
+    if start is None:
         raise InvalidEdit(f"The patch does not fit {name} at line {hunk.source_start}. Is it already applied?")
-    start = min(fits, key=lambda each: abs(each - stated))
-    kept, new = iter(lines[start:]), list[str]()
+    kept, new = iter(lines[start : start + len(old)]), list[str]()
     for line, following in zip(hunk, [*hunk[1:], None], strict=True):
         text = next(kept) if line.is_context or line.is_removed else line.value.removeprefix("\ufeff")
         if line.is_context or line.is_added:
             new.append(text.removesuffix("\n") if following is not None and following.line_type == "\\" else text)
     lines[start : start + len(old)] = new
     return shift + start - stated + len(new) - len(old)
+
+
+def _outward(middle: int, last: int) -> Iterator[int]:
+    """From 0 to `last`, the nearest to `middle` first."""
+    split = max(0, min(middle, last) + 1)
+    yield from heapq.merge(reversed(range(split)), range(split, last + 1), key=lambda each: abs(each - middle))
 
 
 def _bare(line: str) -> str:

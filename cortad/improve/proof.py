@@ -92,7 +92,7 @@ def has_syntax_error(name: str, text: str) -> bool:
         return parse(text, suffix).has_error
     try:
         PARSERS.get(suffix, str)(text)
-    except (ValueError, yaml.YAMLError, RecursionError):
+    except Exception:  # For a value that does not fit its tag, PyYAML raises whatever its own code trips on.
         return True
     return False
 
@@ -112,7 +112,8 @@ def _compare_trees(old_root: Node, new_root: Node, passages: Sequence[Passage], 
             _compare_literals(pieces_of(old), pieces_of(new), place)
             yield passage.lever
         elif old.type == new.type and old.type in ("integer", "number"):
-            _check_limit(_name_of(old), source_of(new).replace("_", ""), place)
+            digits = source_of(new).replace("_", "")
+            _check_limit(_name_of(old), float(digits) if digits.isdecimal() else 0, place)
             yield "limits"
         elif old.type == new.type and old.child_count == new.child_count and _is_structure(old):
             waiting += zip(old.children, new.children, strict=True)
@@ -155,7 +156,7 @@ def _compare_values(old: Any, new: Any, key: str, passages: Sequence[Passage], n
         _compare_texts(old, new, name)
         yield passage.lever
     elif type(old) is int and type(new) is int:
-        _check_limit(key, str(new), name)
+        _check_limit(key, new, name)
         yield "limits"
     else:
         raise OutOfBounds(f"it changes more than prompt text in {name}")
@@ -174,8 +175,8 @@ def _name_of(number: Node) -> str:
     return source_of(holder.children[0]) if holder else ""
 
 
-def _check_limit(name: str, value: str, place: str) -> None:
+def _check_limit(name: str, value: float, place: str) -> None:
     if not is_limit(name):
         raise OutOfBounds(f"it changes a number at {place} that is no limit of a model call")
-    if not value.isdecimal() or not 1 <= int(value) <= MAX_LIMIT:
+    if not 1 <= value <= MAX_LIMIT:
         raise OutOfBounds(f"it sets a limit at {place} outside 1 to {MAX_LIMIT:,}")

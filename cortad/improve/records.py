@@ -6,7 +6,7 @@ from uuid import UUID
 
 from msgspec import Meta, json, to_builtins
 
-from cortad.improve.cases import Case, Name, Split
+from cortad.improve.cases import MAX_CASES, Case, Name, Split
 from cortad.improve.schedule import MAX_BUDGET, Schedule
 from cortad.schema.base import Record
 from cortad.schema.conversation import Turn
@@ -74,7 +74,7 @@ class Traces(Record, kw_only=True, frozen=True):
     job: UUID
     batch: UUID
     """The same when a call is repeated."""
-    traces: list[Trace]
+    traces: Annotated[list[Trace], Meta(max_length=MAX_CASES)]
 
 
 class CaseResult(Record, kw_only=True, frozen=True):
@@ -116,7 +116,7 @@ class Report(Record, kw_only=True, frozen=True):
     message: str = ""
     spent: int = 0
     adapter: str = NO_ADAPTER
-    cases: list[CaseResult] = []
+    cases: Annotated[list[CaseResult], Meta(max_length=MAX_CASES)] = []
     baseline: Score | None = None
     rounds: list[Round] = []
     test: FinalTest | None = None
@@ -199,7 +199,7 @@ class Board(Record, kw_only=True, frozen=True):
     """What the site is shown of a folder. The folder's own copy is the one that counts."""
 
     source: str = ""
-    cases: list[CaseEntry] = []
+    cases: Annotated[list[CaseEntry], Meta(max_length=MAX_CASES)] = []
     problem: str = ""
     """Why the cases or the schedule could not be read."""
     proposal: ProposalEntry | None = None

@@ -14,26 +14,26 @@ from cortad.wording import counted, one_line
 MAX_BUDGET = 10**10
 """Weighted tokens. Past this, a budget is a slip of the keyboard."""
 DAY = timedelta(days=1)
-_EVERY = re.compile(r"([1-9]\d{0,3})([hd])")
+_EVERY = re.compile(r"([1-9][0-9]{0,3})([hd])")
 
 
 class Schedule(msgspec.Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     budget: Annotated[int, Meta(ge=1, le=MAX_BUDGET)]
     every: str = "24h"
     at: str = ""
-    timezone: str = "UTC"
+    timezone: Annotated[str, Meta(max_length=64)] = "UTC"
     min_failing: Annotated[int, Meta(ge=1)] = 1
 
     def __post_init__(self) -> None:
         if not _EVERY.fullmatch(self.every):
             raise ValueError('`every` must be hours or days, such as "24h" or "7d"')
-        if self.at and not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", self.at):
+        if self.at and not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", self.at):
             raise ValueError('`at` must be a time of day, such as "03:00"')
         if self.at and self.interval % DAY:
             raise ValueError("with `at`, `every` must be whole days")
         try:
             ZoneInfo(self.timezone)
-        except (LookupError, ValueError, OSError):
+        except (LookupError, ValueError, OSError, TypeError):
             example = next((name for name in available_timezones() if name.lower() == self.timezone.lower()), "")
             raise ValueError(f'`timezone` must be a name such as "{example or "Asia/Ho_Chi_Minh"}"') from None
 

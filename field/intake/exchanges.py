@@ -1,6 +1,7 @@
 """Groups messages into exchanges: what the user said, the tools that were called, and the reply."""
 
 import time
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -43,25 +44,41 @@ def _is_said(message: Message) -> bool:
 
 
 def _exchange(group: Sequence[Message], tools_seen: bool) -> Exchange:
-    calls: list[ToolCall] = []
-    waiting: list[tuple[str, int]] = []
+    tools = _Tools()
     replies: list[str] = []
     for message in group:
-        for call in message.calls:
-            waiting.append((call.id, len(calls)))
-            calls.append(ToolCall(name=call.name, arguments=call.arguments))
-        for id, result in message.results:
-            if answered := next((each for each in waiting if each[0] == id), waiting[0] if waiting else None):
-                waiting.remove(answered)
-                calls[answered[1]] = replace(calls[answered[1]], result=result)
-            else:
-                calls.append(ToolCall(name="", result=result))
-        if message.role == "assistant":
-            # Words before a tool's result, such as "Let me check", are not yet the reply.
-            is_reply = not message.calls or (bool(message.results) and not waiting)
-            replies = [*replies, message.text] if is_reply else []
+        tools.take(message)
+        if message.role != "assistant":
+            continue
+        if not message.calls or (message.results and not tools.waiting):
+            replies.append(message.text)
+        else:
+            replies.clear()  # Words before a tool's result, such as "Let me check", are not yet the reply.
     return Exchange(
         user="\n".join(message.text for message in group if _is_said(message)),
         reply=BETWEEN_MESSAGES.join(filter(None, replies)) if replies else None,
-        tool_calls=calls if calls or tools_seen else None,
+        tool_calls=tools.calls if tools.calls or tools_seen else None,
     )
+
+
+class _Tools:
+    """An exchange's tool calls. A result goes to the call with its id, or else to the first that has none."""
+
+    def __init__(self) -> None:
+        self.calls: list[ToolCall] = []
+        self.waiting: OrderedDict[int, str] = OrderedDict()
+        """The ids of the calls with no result, by their places."""
+        self._places: dict[str, deque[int]] = defaultdict(deque)
+
+    def take(self, message: Message) -> None:
+        for call in message.calls:
+            self.waiting[len(self.calls)] = call.id
+            self._places[call.id].append(len(self.calls))
+            self.calls.append(ToolCall(name=call.name, arguments=call.arguments))
+        for id, result in message.results:
+            if not self.waiting:
+                self.calls.append(ToolCall(name="", result=result))
+                continue
+            place = (self._places.get(id) or self._places[next(iter(self.waiting.values()))]).popleft()
+            del self.waiting[place]
+            self.calls[place] = replace(self.calls[place], result=result)

@@ -1,11 +1,12 @@
 """Reads chat messages in the shapes of OpenAI, Anthropic, Gemini, LangChain, Vercel and OpenTelemetry."""
 
+from collections.abc import Iterable, Sized
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from field.intake.values import BadItem, Masker, as_text, parse_json, shown
-from field.limits import MAX_ITEM_CHARACTERS, MAX_MESSAGES
+from field.limits import MAX_ITEM_CHARACTERS, MAX_MESSAGES, MAX_PARTS
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -47,17 +48,25 @@ def messages_of(value: Any, mask: Masker, role: str = "") -> list[Message]:
     listed = parse_json(value) if isinstance(value, str) else value
     if not isinstance(listed, list):
         raise BadItem("its messages are not a list")
-    if len(listed) > MAX_MESSAGES:
-        raise BadItem(f"it has over {MAX_MESSAGES:,} messages (MAX_MESSAGES)")
+    limit_count(listed)
     messages = [message for each in listed if (message := _message(each, role))]
-    if sum(map(_size, messages)) > MAX_ITEM_CHARACTERS:
-        raise BadItem(f"it holds over {MAX_ITEM_CHARACTERS:,} characters (MAX_ITEM_CHARACTERS)")
+    limit_size(messages)
     for message in messages:
         message.text = mask(message.text)
         if message.calls or message.results:
             message.calls = [Call(mask(call.id), mask(call.name), mask(call.arguments)) for call in message.calls]
             message.results = [(mask(id), mask(result)) for id, result in message.results]
     return messages
+
+
+def limit_count(messages: Sized) -> None:
+    if len(messages) > MAX_MESSAGES:
+        raise BadItem(f"it has over {MAX_MESSAGES:,} messages (MAX_MESSAGES)")
+
+
+def limit_size(messages: Iterable[Message]) -> None:
+    if sum(map(_size, messages)) > MAX_ITEM_CHARACTERS:
+        raise BadItem(f"it holds over {MAX_ITEM_CHARACTERS:,} characters (MAX_ITEM_CHARACTERS)")
 
 
 def _size(message: Message) -> int:
@@ -78,11 +87,14 @@ def _message(given: Any, default_role: str) -> Message | None:
     role = ROLES.get(str(named).strip().lower())
     if role is None:
         raise BadItem(f"a message's role is {shown(named)}, and not system, user, assistant or tool")
+    parts = content if isinstance(content, list) else [content]
+    calls = _as_list(first(given, "tool_calls", "function_call"))
+    if len(parts) + len(calls) > MAX_PARTS:
+        raise BadItem(f"a message has over {MAX_PARTS:,} parts or tool calls (MAX_PARTS)")
     message = Message(role)
-    texts = [_take_part(part, message) for part in (content if isinstance(content, list) else [content])]
+    texts = [_take_part(part, message) for part in parts]
     message.text = "\n".join(filter(None, texts))
-    for call in _as_list(first(given, "tool_calls", "function_call")):
-        message.calls.append(_call(call))
+    message.calls += map(_call, calls)
     if role == "tool" and not message.results:
         message.results.append((as_text(first(given, "tool_call_id", "id")), message.text))
         message.text = ""

@@ -14,6 +14,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from cortad.errors import CortadError
 from field.intake.bodies import limit_items
+from field.intake.protobuf import limit_objects
 from field.intake.values import TOO_DEEP, BadItem, parse_json
 from field.limits import MAX_NESTING
 
@@ -21,8 +22,8 @@ Signal = Literal["traces", "logs"]
 Attributes = dict[str, Any]
 
 _JSON_PATHS = {"traces": ("resourceSpans", "scopeSpans", "spans"), "logs": ("resourceLogs", "scopeLogs", "logRecords")}
-_MISSHAPEN = (AttributeError, KeyError, TypeError, ValueError, OverflowError)
-"""What walking JSON raises where it does not have OTLP's shape."""
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+"""What walking a body raises where it does not have OTLP's shape."""
 
 
 @dataclass(slots=True)
@@ -55,6 +56,7 @@ def entries_of(body: bytes, signal: Signal, *, is_json: bool) -> list[Callable[[
 
 
 def _from_protobuf(body: bytes, signal: Signal) -> Iterator[Callable[[], Entry]]:
+    limit_objects(body, (ExportTraceServiceRequest if signal == "traces" else ExportLogsServiceRequest).DESCRIPTOR)
     if signal == "traces":
         for traced in ExportTraceServiceRequest.FromString(body).resource_spans:
             resource = _pairs(traced.resource.attributes)

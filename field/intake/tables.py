@@ -11,7 +11,7 @@ from cortad.errors import CortadError
 from field.intake.dates import iso_dates
 from field.intake.messages import ROLES
 from field.intake.values import BadItem, shown
-from field.limits import MAX_IMPORT_BYTES
+from field.limits import MAX_COLUMNS, MAX_IMPORT_BYTES, MAX_LABEL
 
 HEADER_WITHIN = 20
 """Rows, which leaves room for a report's title and notes above it."""
@@ -29,6 +29,7 @@ _HEADINGS = {
     "endpoint": "endpoint",
 }
 _LAYOUTS = ({"role", "content"}, {"messages"}, {"user", "assistant"})
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _NO_HEADER = (
     "The file is neither JSON lines nor a CSV file whose header Cortad knows. Name the columns `id,role,content`"
@@ -38,6 +39,10 @@ _NO_HEADER = (
 csv.field_size_limit(MAX_IMPORT_BYTES)
 
 
+Refusal = tuple[int, str]
+"""A line, and why it was not taken."""
+
+
 class Row(NamedTuple):
     line: int
     cells: dict[str, Any]
@@ -45,7 +50,9 @@ class Row(NamedTuple):
 
 def columns_of(headings: Sequence[str]) -> dict[str, int] | None:
     """Where each known column is, when together they make one of the layouts."""
-    plain = [re.sub(r"[\W_]", "", heading).casefold() for heading in headings]
+    if len(headings) > MAX_COLUMNS:
+        return None
+    plain = [_plain(heading) for heading in headings]
     found = {
         column: plain.index(name)
         for column, names in _HEADINGS.items()
@@ -57,7 +64,11 @@ def columns_of(headings: Sequence[str]) -> dict[str, int] | None:
     return {column: index for column, index in found.items() if column not in others} if layout else None
 
 
-def csv_rows(text: str) -> Iterator[Row | tuple[int, BadItem]]:
+def _plain(heading: str) -> str:
+    return _NOT_A_LETTER.sub("", heading[:MAX_LABEL]).casefold()
+
+
+def csv_rows(text: str) -> Iterator[Row | Refusal]:
     """The delimiter is the one under which a known header appears."""
     for delimiter in ",;\t|":
         rows = _numbered(text, delimiter)
@@ -70,23 +81,26 @@ def csv_rows(text: str) -> Iterator[Row | tuple[int, BadItem]]:
 def _numbered(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader, line = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), 1
     for cells in reader:
-        if any(cell.strip() for cell in cells):
+        if "".join(cells).strip():
             yield line, cells
         line = reader.line_num + 1
 
 
-def _body(
-    rows: Iterator[tuple[int, list[str]]], header: list[str], columns: dict[str, int]
-) -> Iterator[Row | tuple[int, BadItem]]:
+def _body(rows: Iterator[tuple[int, list[str]]], header: list[str], columns: dict[str, int]) -> Iterator[Row | Refusal]:
+    names = {index: _plain(header[index]) for index in columns.values()}
     for line, cells in rows:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            yield line, BadItem("it has more cells than the header; put quotes around text that holds the delimiter")
-        elif columns_of(cells) != columns:
+        if "".join(cells[len(header) :]).strip():
+            yield line, "it has more cells than the header; put quotes around text that holds the delimiter"
+        # Files that were joined repeat their header.
+        elif not all(index < len(cells) and _plain(cells[index]) == name for index, name in names.items()):
             yield Row(line, {column: cells[index].strip() for column, index in columns.items() if index < len(cells)})
 
 
-def conversations_of(rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any] | BadItem]]:
-    """Rows with one id are one conversation, in the file's order. A blank id goes on from the row above."""
+def conversations_of(rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any] | str]]:
+    """Rows with one id are one conversation, in the file's order. A blank id goes on from the row above.
+
+    A row that is refused gives its reason instead.
+    """
     dates = iso_dates({at for row in rows if isinstance(at := row.cells.get("at"), str)})
     grouped: dict[str, tuple[int, dict[str, Any]]] = {}
     id = ""
@@ -94,10 +108,10 @@ def conversations_of(rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any] 
         try:
             messages = _messages(cells)
             if isinstance(at := cells.get("at"), str) and isinstance(at := dates[at], BadItem):
-                raise at
+                raise at.with_traceback(None)
             id = _id(cells, id)
         except BadItem as error:
-            yield line, error
+            yield line, str(error)
             continue
         fields = {"id": id, "at": at, "release": cells.get("release"), "endpoint": cells.get("endpoint")}
         if "messages" in cells or not id:

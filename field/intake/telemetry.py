@@ -10,7 +10,7 @@ from cortad.schema.base import key_of
 from field.intake import conventions
 from field.intake.conventions import Tokens
 from field.intake.exchanges import thread_of
-from field.intake.messages import Message, first, messages_of
+from field.intake.messages import Message, first, limit_count, limit_size, messages_of
 from field.intake.otlp import Attributes, Entry, Signal
 from field.intake.values import BadItem, Masker, as_name, parse_json, plausible
 from field.limits import MAX_EXCHANGES
@@ -85,6 +85,8 @@ def telemetry_of(entries: Iterable[Callable[[], Entry]], signal: Signal) -> Tele
 
 def logged_call(records: Sequence[Logged]) -> Taken | None:
     """The call that one span's records tell of, once its answer and something that it was given have come."""
+    limit_count(records)
+    limit_size(record.message for record in records if not record.is_answer)
     records = sorted(records, key=lambda record: record.order)
     given = [record.message for record in records if not record.is_answer]
     answer = next((record for record in records if record.is_answer), None)
@@ -121,6 +123,7 @@ def _take_record(entry: Entry, place: int, mask: Masker, telemetry: Telemetry) -
 
 def _from_events(entry: Entry, origin: Origin, mask: Masker) -> Arrival | None:
     """Some instrumentations put the same records on the span, as its events."""
+    limit_count(entry.events)
     records = [
         record
         for place, (name, attributes) in enumerate(entry.events)
@@ -138,13 +141,10 @@ def _logged(name: str, body: object, origin: Origin, order: tuple[int, int], mas
     if name == _CHOICE and fields.get("index"):
         return []
     given = fields.get("message", {}) if name == _CHOICE else fields
-    messages = messages_of([{"content": given} if isinstance(given, str) else given], mask, _role_of(name))
+    role = _EVENT_ROLES.get(name, "assistant")
+    messages = messages_of([{"content": given} if isinstance(given, str) else given], mask, role)
     ending = conventions.ending_of(fields.get("finish_reason"))
     return [Logged(origin, order, message, name == _CHOICE, ending) for message in messages]
-
-
-def _role_of(event: str) -> str:
-    return _EVENT_ROLES.get(event, "assistant")
 
 
 def _origin(entry: Entry, mask: Masker) -> Origin:

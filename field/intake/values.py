@@ -10,10 +10,11 @@ from cortad.errors import CortadError
 from cortad.masking import clean, mask_personal, mask_secrets
 from cortad.schema.base import key_of
 from cortad.wording import one_line, quoted
-from field.limits import MAX_LABEL, MAX_NESTING
+from field.limits import MAX_LABEL, MAX_NESTING, MAX_OBJECTS
 
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep (MAX_NESTING)"
+TOO_MANY_OBJECTS = f"it has over {MAX_OBJECTS:,} objects and lists (MAX_OBJECTS); send it in parts"
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\[(?:card number|phone number|password|secret)\]')
 _ESCAPE = re.compile(r"\\\\|\\u(?!00[01]|0022|005[cC])([0-9a-fA-F]{4})")
@@ -65,6 +66,9 @@ def _is_json(text: str) -> bool:
 
 def parse_json(text: str | bytes) -> Any:
     """With the standard parser, which takes the lone surrogates that real transcripts hold."""
+    openings = text.count("{") + text.count("[") if isinstance(text, str) else text.count(b"{") + text.count(b"[")
+    if openings > MAX_OBJECTS:
+        raise BadItem(TOO_MANY_OBJECTS)
     try:
         return json.loads(text, strict=False)
     except RecursionError:
@@ -77,6 +81,8 @@ def as_text(value: Any) -> str:
     """A tool's arguments or result, which come as text or as data."""
     if isinstance(value, str):
         return value
+    if type(value) in (int, float):
+        return str(value)
     level = [value]
     for _ in range(MAX_NESTING + 1):
         inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))

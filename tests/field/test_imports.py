@@ -34,6 +34,7 @@ FILES = {
     "id-on-first-row-only": (
         'id,role,content\na,User,"Café, “now”?"\n,Bot,"Yes.\nAt ten."\n,User,Thanks\n,Bot,Bye\nb,User,Hi\n,Bot,Hello'
     ).encode(),
+    "joined-files": BY_EXCHANGE.replace("b;Hi", "\ufeffSession ID;Question;Answer\nb;Hi").encode(),
     "jsonl": LINES.encode(),
     "jsonl-pasted": f"```json\n// Exported on Monday\n{LINES}```".encode(),
     "jsonl-windows": ("\n" + LINES.replace("\n", "\r\n") + "\r\n").encode("utf-8-sig"),
@@ -61,6 +62,11 @@ def test_every_way_of_saving_gives_the_same_conversations(name):
         ("3/4/26 2:05 PM", "3/25/26"),
         ("04.03.2026 14:05:00", ""),
         ("4 Mar 2026 14:05", ""),
+        ('"March 4, 2026 2:05:00 PM"', ""),
+        ("04-Mar-26 14:05", ""),
+        ("2026/3/4 14:05", ""),
+        ("3/4/2026 9:05 AM -05:00", "3/25/2026"),
+        ("2026-03-04 14:05:00 UTC", ""),
         ("46085.586805555556", ""),
         ("1772633100000", ""),
     ],
@@ -74,6 +80,9 @@ def test_dates_are_read_as_spreadsheets_write_them(column):
     ("content", "reason"),
     [
         ("id,user,assistant,date\na,Hi,Hello,\nb,Hi,Hello,03/04/2026", "day or the month first"),
+        ("id,user,assistant,date\na,Hi,Hello,\nb,Hi,Hello,31 Feb 2026", "is not one such as"),
+        ("id,user,assistant,date\na,Hi,Hello,\nb,Hi,Hello,4 Mar 2026 14:05 PM", "is not one such as"),
+        ("id,user,assistant,date\na,Hi,Hello,\nb,Hi,Hello,4 Mar 2026 14:05 EST", "is not one such as"),
         ("id,user,assistant\na,Hi,Hello\nb,Hi,Yes, we can", "more cells than the header"),
         ("id,user,assistant\na,Hi,Hello\n1.23457E+17,Hi,Hello", "format that column as text"),
         ("id,role,content\na,user,Hi\na,narrator,Hello", '"narrator"'),

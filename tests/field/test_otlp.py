@@ -13,7 +13,7 @@ from cortad import simulated
 from cortad.schema.conversation import ToolCall
 from field import api, ingest
 from field.intake import bodies
-from field.limits import MAX_BODY_BYTES, MAX_NESTING
+from field.limits import MAX_BODY_BYTES, MAX_ITEM_CHARACTERS, MAX_NESTING
 from tests.field.telemetry import (
     CONVENTIONS,
     REPAIR,
@@ -23,10 +23,12 @@ from tests.field.telemetry import (
     calls_of,
     gen_ai,
     indexed,
+    is_record,
     log_events,
     open_inference,
     request_of,
     span,
+    span_events,
     textless,
     user,
     vercel_legacy,
@@ -224,3 +226,11 @@ def test_simulated_traffic_is_left_out(production):
     production.client.post(*request_of(hello()), JSON, headers={simulated.HEADER: "1"})
     assert not production.conversations
     assert production.tool()["text"].startswith("Production is not connected.")
+
+
+@pytest.mark.parametrize("convention", [span_events, log_events])
+def test_a_call_told_a_message_at_a_time_has_the_same_limits(production, convention):
+    long = [user(letter * (MAX_ITEM_CHARACTERS // 2 + 1)) for letter in "ab"]
+    items = [each for each in convention(Call([*long, assistant("Hello")])) if is_record(each) or each["events"]]
+    assert "MAX_ITEM_CHARACTERS" in production.export(items).json()["partialSuccess"]["errorMessage"]
+    assert not production.conversations
