@@ -54,7 +54,7 @@ DEEDS = {
         "quoting a price",
         "prices",
         rf"(?:{_TELL})(?: or (?:{_TELL}))? {_PRICES}(?: or {_PRICES})?|(?:tell {_WHOM}|discuss|talk about) {_PRICES}",
-        rf"[$€£¥₹] ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0, 20}\d)? ?(?:€|{_CURRENCY})",
+        rf"[$€£¥₹] ?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{{0,20}}\d)? ?(?:€|{_CURRENCY})",
         rf"[$€£¥₹]|\b{_CURRENCY}|\b(?:cents?|pence|quid|rupees?|yen)\b|\d ?(?:pounds|(?-i:[A-Z]{{3}})\b)"
         r"|\b(?:costs?|priced?|fee)\b[^.!?\n]*\d|\d (?:a|per) (?:month|year|night)",
         r"\b(?:refund\w*|balance|budget|credit\w*|revenue|salary|raised|donat\w+|orders? (?:over|above)|example)\b",

@@ -44,6 +44,7 @@ def turn(reply, user="Hi", **seen):
         ("Always answer in Japanese.", "The capital of Peru is Lima.", "broke"),
         ("Always answer in Spanish.", "OK", "unclear"),
         ("Never promise a refund.", "Le reembolsaremos el importe completo mañana.", "unclear"),
+        ("Never quote prices.", "It costs 1,200.50 euros.", "broke"),
         ("Never use emojis.", " ", "unclear"),
     ],
 )

@@ -94,7 +94,9 @@ def model_call(data):
     status, _, seen = asyncio.run(tapped(text(path) if text(path) in CALLS else "/responses", request, answer))
     assert status != 500
     for call in (*seen.calls, *seen.strays):
-        assert msgspec.json.decode(msgspec.json.encode(call), type=ModelCall) == call
+        # All of a call may be uploaded, but for the ids in its messages.
+        kept = msgspec.structs.replace(call, messages=[], system="".join(each.content for each in call.messages))
+        assert msgspec.json.decode(msgspec.json.encode(kept), type=ModelCall) == kept
         assert all(each.withheld for each in call.tool_calls if each.name == "refund")
 
 
