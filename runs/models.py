@@ -79,7 +79,7 @@ class Revision(Leased):
 class RunQuerySet(models.QuerySet["Run"]):
     def active(self) -> "RunQuerySet":
         """Oldest first, which is the order that a connector plays them in."""
-        return self.exclude(phase=Run.Phase.FINISHED).order_by("created_at")
+        return self.filter(phase__in=(Run.Phase.CONNECT, Run.Phase.WRITE, Run.Phase.PLAY)).order_by("created_at")
 
     def scored(self) -> "RunQuerySet":
         """Finished runs, not verifies, that played something. Newest first."""
@@ -108,8 +108,7 @@ class Run(models.Model):
     phase = models.CharField(max_length=8, choices=Phase, default=Phase.CONNECT, db_index=True)
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.SWEEP)
     began = models.BooleanField(default=False, help_text="It has had trials to play.")
-    size = models.PositiveIntegerField(null=True, help_text="Trials asked for in the sweep.")
-    """For a verify, in all of its rounds."""
+    size = models.PositiveIntegerField(null=True, help_text="Trials asked for, in the sweep or in a verify's rounds.")
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     questions: list[Question] = record_field(list[Question], default=list)
     note = models.TextField(blank=True)
@@ -132,7 +131,10 @@ class Run(models.Model):
     objects = RunQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "branch", "-created_at"])]
+        indexes = [
+            models.Index(fields=["project", "branch", "-created_at"]),
+            models.Index(fields=["updated_at"], condition=models.Q(stop__isnull=False), name="stopped_runs"),
+        ]
 
     @property
     def is_verify(self) -> bool:
