@@ -44,6 +44,10 @@ class SourceFile:
         return self.path.endswith(".py")
 
     @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
     def root(self) -> Node:
         return parse(self.text, posixpath.splitext(self.path)[1])
 

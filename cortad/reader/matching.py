@@ -35,8 +35,16 @@ def rules_in(text: str, rules: Iterable[Rule]) -> list[str]:
 
 def is_within(template: str, sent: str) -> bool:
     """Whether the fixed parts of a text stand, in order, in a text that is squeezed."""
+    return stand_in_order(fixed_parts(template), sent)
+
+
+def fixed_parts(template: str) -> list[str]:
+    return [squeezed(part) for part in PLACEHOLDER.split(template)]
+
+
+def stand_in_order(parts: list[str], sent: str) -> bool:
     position = 0
-    for part in map(squeezed, PLACEHOLDER.split(template)):
+    for part in parts:
         if (position := sent.find(part, position)) < 0:
             return False
         position += len(part)

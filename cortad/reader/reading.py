@@ -1,7 +1,9 @@
 """Turns what following an app's code found into its read."""
 
+import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -26,6 +28,17 @@ TAKES_MODEL_FIRST = re.compile(
 MODEL_NAME = re.compile(r"[\w.:/@-]{2,100}")
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A read makes millions of objects that last until its end. Searching them for garbage took an eighth of it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_uncollected()
 def read_folder(folder: Path) -> Read:
     if not folder.is_dir():
         raise CortadError(f"{folder} is not a folder.")

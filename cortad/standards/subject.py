@@ -77,7 +77,6 @@ class Subject:
         self._mentions: dict[tuple[str, ...], list[SourceFile]] = {}
         self._settings: dict[ModelCall, Settings] = {}
         self._near: dict[ModelCall, list[Site]] = {}
-        self._lines: dict[SourceFile, list[str]] = {}
 
     def routes_of(self, call: ModelCall) -> list[Route]:
         return self._routes_of.get(call, [])
@@ -120,9 +119,7 @@ class Subject:
 
     def source_line(self, place: Place) -> str:
         file = self.program.sources.get(place.path)
-        if file and file not in self._lines:
-            self._lines[file] = file.text.split("\n")
-        return "".join(self._lines[file][place.line - 1 : place.line]) if file else ""
+        return "".join(file.lines[place.line - 1 : place.line]) if file else ""
 
     @cached_property
     def tool_code(self) -> set[Site]:

@@ -34,8 +34,10 @@ from cortad.program.syntax import line_of, source_of, tree
 
 # Loops inside loops multiply. One that has taken so many steps takes all its remaining items in a single pass.
 MAX_STEPS_IN_A_LOOP = 1_000
+# Copying so much text costs about as much as evaluating an expression.
 PIECES_TO_A_STEP = 50
 CHARACTERS_TO_A_STEP = 1_000
+FIRST_NAME = re.compile(r"[^\W\d][\w.]*")
 GENERICS = frozenset({"list", "dict", "set", "tuple", "Array"})
 
 
@@ -338,5 +340,5 @@ def _widened(old: Value, new: Value) -> Value:
 def _embed(value: Value, expr: tree.Expr, scope: Scope) -> tuple[Piece, ...]:
     if isinstance(value, Text) and isinstance(expr, tree.String | tree.Binary):
         return value.pieces
-    name = re.search(r"[^\W\d][\w.]*", source_of(expr.node)[:80].replace("?.", "."))
+    name = FIRST_NAME.search(source_of(expr.node)[:80].replace("?.", "."))
     return embedded(value, name[0].rstrip(".") if name else "value", scope.file.path, line_of(expr.node))

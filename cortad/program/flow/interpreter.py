@@ -23,6 +23,7 @@ from cortad.program.flow.values import (
     Closure,
     Instance,
     Opaque,
+    Options,
     Scope,
     Site,
     Table,
@@ -103,7 +104,7 @@ class Interpreter(Evaluator):
         """The code at a line. For a line of a data file, it is where that file is being used."""
         if not (file := self._sources.code.get(path)):
             return self._site
-        column = len(file.text.split("\n")[line - 1].encode().rstrip(b" ,;")) - 1
+        column = len(file.lines[line - 1].encode().rstrip(b" ,;")) - 1
         return Site(file, file.root.descendant_for_point_range((line - 1, column), (line - 1, column)) or file.root)
 
     def imported(self, module: str, importer: SourceFile) -> Value:
@@ -252,7 +253,9 @@ class Interpreter(Evaluator):
         return self.call(function, arguments, keywords.entries if isinstance(keywords, Table) else {}, self._site)
 
     def call(self, callee: Value, arguments: list[Value], keywords: dict[str, Value], site: Site) -> Value:
-        return join([self._call_one(option, arguments, keywords, site) for option in options_of(callee)])
+        if not isinstance(callee, Options):
+            return self._call_one(callee, arguments, keywords, site)
+        return join([self._call_one(option, arguments, keywords, site) for option in callee.options])
 
     def _call_one(self, callee: Value, arguments: list[Value], keywords: dict[str, Value], site: Site) -> Value:
         self._site = site
@@ -292,7 +295,10 @@ class Interpreter(Evaluator):
         return call
 
     def _observe(self, call: Opaque) -> Value | None:
-        return next(filter(None, (observer(call) for observer in self.observers)), None)
+        for observer in self.observers:
+            if result := observer(call):
+                return result
+        return None
 
 
 def _commonjs_exports(module: Scope) -> Value | None:

@@ -17,6 +17,7 @@ from cortad.program.flow.values import (
     Instance,
     Items,
     Opaque,
+    Options,
     Scope,
     Site,
     Table,
@@ -210,7 +211,9 @@ class Objects(ABC):
         return instance
 
     def member(self, owner: Value, name: str) -> Value:
-        return join(self._member(option, name) for option in options_of(owner))
+        if not isinstance(owner, Options):
+            return self._member(owner, name)
+        return join([self._member(option, name) for option in owner.options])
 
     def _member(self, owner: Value, name: str) -> Value:
         found: Value | None = None
@@ -277,7 +280,7 @@ def is_super(value: Value) -> bool:
 
 def closures_in(*values: Value) -> list[Closure]:
     """The functions among some arguments, and in their lists and tables."""
-    found = walk(*values, stop=is_leaf)
+    found = walk(*[value for value in values if not is_leaf(value)], stop=is_leaf)
     return [value for value in found if isinstance(value, Closure)]
 
 

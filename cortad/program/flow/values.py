@@ -277,6 +277,9 @@ class Opaque(Value):
         return found | self.keywords
 
 
+LEAVES = (Opaque, Instance, Text)
+
+
 def options_of(value: Value | None) -> tuple[Value, ...]:
     return value.options if isinstance(value, Options) else (value,) if value else ()
 
@@ -338,7 +341,7 @@ def _default_words(value: Value | None) -> Iterator[str]:
 
 def is_leaf(value: Value) -> bool:
     """Stops a walk at whatever is not a list, a table or a choice."""
-    return isinstance(value, Opaque | Instance | Text)
+    return isinstance(value, LEAVES)
 
 
 def walk(*values: Value, stop: Callable[[Value], bool] = lambda _: False) -> Iterator[Value]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 from cortad.program.facts import ModelCall, PromptPart
 from cortad.program.flow.builtins import store
@@ -69,9 +68,11 @@ class Contents:
         if use == "nothing" or isinstance(value, Constant | Input) or (id(value), use, doubtful) in self._seen:
             return
         self._seen[id(value), use, doubtful] = value
-        # A value that was made in thousands of steps must not cost the call the rest of what it is given.
-        with suppress(RecursionError):
+        try:
             self._take(value, use, doubtful)
+        except RecursionError:
+            # A value that was made in thousands of steps must not cost the call the rest of what it is given.
+            return
 
     def _take(self, value: Value, use: Use, doubtful: bool) -> None:
         if use == "tools":
@@ -175,7 +176,8 @@ class Contents:
         if value.step.startswith("from_file") or value.step in ("load_prompt", "from_template_file"):
             self._visit(self._interpreter.documents.loaded(Items(value.given), self._call.site.file), inner)
         arguments = [each for each in value.arguments if not self._is_tool_list(each)]
-        self._visit(Items(arguments), inner, not trusted)
+        if arguments:
+            self._visit(Items(arguments), inner, not trusted)
         self._visit_entries(value.keywords, inner, not trusted)
         self._visit_entries(value.stored, use, not trusted)
         for held in list(value.held):

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from tree_sitter import Node
 
@@ -130,19 +131,22 @@ class Toolbox:
 
     def find_implementations(self) -> None:
         """For tools that are declared as data: the branch that picks each by its name, or the function of that name."""
+        functions_beside = cache(_functions_beside)
         for tool in [tool for tool in self.tools.values() if not tool.is_followed]:
             with self._interpreter.fresh_run():
                 for module in list(self._interpreter.modules.values()):
-                    self._follow_dispatch(tool, module)
+                    if tool.name not in module.file.text:
+                        continue
+                    if function := functions_beside(module).get(tool.name):
+                        self._follow(tool, function)
+                    else:
+                        self._follow_dispatch(tool, module)
 
     def _follow_dispatch(self, tool: OfferedTool, module: Scope) -> None:
         run, text = self._interpreter.run, module.file.text.encode()
-        if tool.name not in module.file.text:
-            return
-        for function in _functions_beside(tool.name, module):
-            self._follow(tool, function)
-            return
-        for mention in re.finditer(rb"(?<![\w.])" + re.escape(tool.name.encode()) + rb"\b", text):
+        name = re.escape(tool.name.encode())
+        # A pattern that starts with a literal is searched many times faster.
+        for mention in re.finditer(rb"%s\b(?<![\w.]%s)" % (name, name), text):
             node = module.file.root.descendant_for_byte_range(*mention.span())
             named = self._interpreter.exported(module, tool.name) if node and node.type == "identifier" else None
             code = _dispatched(node)
@@ -245,13 +249,15 @@ def _is_declaration(entries: Mapping[str, Value]) -> bool:
     return is_described or isinstance(entries.get("name"), Text) or isinstance(entries.get("execute"), Closure)
 
 
-def _functions_beside(name: str, module: Scope) -> Iterator[Closure]:
-    """Of an object such as `{definition: {name}, handler}`."""
+def _functions_beside(module: Scope) -> dict[str | None, Closure]:
+    """The function of each object such as `{definition: {name}, handler}`, by each of the object's texts."""
+    found: dict[str | None, Closure] = {}
     values = (value for value in module.names.values() if isinstance(value, Value))
     for table in (each for each in walk(*values, stop=is_leaf) if isinstance(each, Table)):
         functions = [each for key in RUN_KEYS if isinstance(each := table.entries.get(key), Closure)]
-        if functions and name in map(text_of, walk(table, stop=is_leaf)):
-            yield functions[0]
+        for each in walk(table, stop=is_leaf) if functions else ():
+            found.setdefault(text_of(each), functions[0])
+    return found
 
 
 def _dispatched(mention: Node | None) -> Node | None:

@@ -39,14 +39,10 @@ class Handlers:
         """Sees the handler parse its input, or give it to a schema."""
         if call.name.lower() in ("json.parse", "json.loads") and self._is_raw_body(call):
             return self.request.at("json")
-        given = [
-            each
-            for value in (*call.arguments[:2], *map(call.keywords.get, ("data", "**")))
-            for each in options_of(value)
-        ]
-        source = next((each for each in given if isinstance(each, Input)), None)
-        if not source:
+        given = (*call.arguments[:2], call.keywords.get("data"), call.keywords.get("**"))
+        if not (sources := [each for value in given if value for each in options_of(value) if type(each) is Input]):
             return None
+        source = sources[0]
         if call.step in READERS and not source.place:
             return source.at(READERS[call.step])
         if call.step == "get_serializer" and isinstance(call.receiver, Instance):
