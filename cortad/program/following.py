@@ -71,6 +71,8 @@ class Follower:
         self._models = ModelObserver(interpreter, any(library.runs for library in self._libraries))
         self._routers, self._handlers = Routers(interpreter), Handlers(interpreter)
         self._thorough_until = MAX_THOROUGH_STEPS // 3
+        self._late = Run()
+        """What late entry points have learnt together of which functions are not worth running again."""
         interpreter.observers += [Runtime(interpreter), self._routers, self._handlers, self._models]
 
     def follow(self) -> Program:
@@ -136,6 +138,8 @@ class Follower:
     def _entry_point(self, steps: int) -> Iterator[Run]:
         is_late = self._interpreter.steps > self._thorough_until
         with self._interpreter.fresh_run(MAX_STEPS_IN_A_LATE_RUN if is_late else steps) as run:
+            if is_late:
+                run.barren_steps, run.results = self._late.barren_steps, self._late.results
             yield run
             self._models.finish_run()
 

@@ -72,6 +72,13 @@ class Run:
     counts: Counter[tree.Function] = field(default_factory=Counter)
     results: dict[tree.Function, Value] = field(default_factory=dict)
     library_calls: list[Opaque] = field(default_factory=list)
+    prompts: set[tuple[tree.Function, str]] = field(default_factory=set)
+    """Those for whose sake a worn function was run again."""
+
+    def takes_new_prompt(self, function: tree.Function, arguments: list[Value]) -> bool:
+        known = len(self.prompts)
+        self.prompts.update((function, prompt) for prompt in _prompts_in(arguments))
+        return len(self.prompts) > known
 
 
 class Objects(ABC):
@@ -113,7 +120,7 @@ class Objects(ABC):
         if (
             len(run.stack) >= MAX_CALL_DEPTH
             or self.steps > run.last_step
-            or (is_worn and not _carry_a_prompt([*arguments, *keywords.values()]))
+            or (is_worn and not run.takes_new_prompt(function, [*arguments, *keywords.values()]))
             or any(f.closure.function is function and f.closure.receiver is closure.receiver for f in run.stack)
         ):
             return run.results.get(function) or Opaque(function.name, arguments=arguments, keywords=keywords)
@@ -132,7 +139,7 @@ class Objects(ABC):
             # A context manager or a dependency hands over the one thing that it yields.
             result = join(scope.yielded) if closure.decorators else Items(scope.yielded)
         if run.stack and self.model_calls == model_calls:
-            if not _carry_a_prompt([result]) and not any(isinstance(each, Closure | Class) for each in arguments):
+            if not _prompts_in([result]) and not any(isinstance(each, Closure | Class) for each in arguments):
                 run.barren_steps[function] += self.steps - steps
             if _takes_no_object(arguments, keywords) and all(map(_says_nothing, options_of(result))):
                 run.fruitless[function, closure.receiver] += 1
@@ -294,9 +301,9 @@ def is_unknown(value: Value) -> bool:
     return type(value) is Opaque and not value.module
 
 
-def _carry_a_prompt(values: list[Value]) -> bool:
+def _prompts_in(values: list[Value]) -> list[str]:
     near = islice(walk(*values, stop=is_leaf), MAX_VALUES_TO_A_PROMPT)
-    return any(isinstance(each, Text) and len(str(each)) >= MIN_PROMPT_CHARACTERS for each in near)
+    return [str(each) for each in near if isinstance(each, Text) and len(str(each)) >= MIN_PROMPT_CHARACTERS]
 
 
 def _says_nothing(result: Value) -> bool:
