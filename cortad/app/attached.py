@@ -13,7 +13,7 @@ from cortad.app import faults, ports
 from cortad.app.environment import activated, shell_environment
 from cortad.app.host import POLL_SECONDS, Mask
 from cortad.app.launch import Launch
-from cortad.app.process import tail
+from cortad.app.process import filled_in, tail
 from cortad.played import CODE_SUFFIXES
 from cortad.reader import source_files
 
@@ -49,7 +49,7 @@ async def _restart(launch: Launch, address: URL, mask: Mask) -> None:
     seconds = launch.config.start_timeout
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_shell(
-            launch.config.restart.replace("{port}", str(address.port)),
+            filled_in(launch.config.restart, address.port),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

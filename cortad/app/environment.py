@@ -122,4 +122,4 @@ def expand(values: Mapping[str, str], env: Mapping[str, str], *, are_headers: bo
 
 
 def fits_a_header(value: str) -> bool:
-    return value.replace("\t", " ").isprintable()
+    return value.expandtabs().isprintable()

@@ -32,11 +32,10 @@ class Process(asyncio.SubprocessProtocol):
         cls, command: str, folder: Path, env: Mapping[str, str], *, port: int | None = None, apart: bool = False
     ) -> "Process":
         """Run a command with `{python}` and `{port}` filled in. `apart` keeps its errors out of its output."""
-        command = command.replace("{python}", shlex.quote(sys.executable)).replace("{port}", str(port or ""))
         process = cls()
         process._transport, _ = await asyncio.get_running_loop().subprocess_exec(
             lambda: process,
-            *(sys.executable, "-I", str(_SUPERVISOR), command),
+            *(sys.executable, "-I", str(_SUPERVISOR), filled_in(command, port)),
             stderr=asyncio.subprocess.PIPE if apart else asyncio.subprocess.STDOUT,
             cwd=folder,
             env={**env, "PWD": str(folder)},
@@ -90,6 +89,10 @@ class Process(asyncio.SubprocessProtocol):
         # The supervisor needs two grace periods at most.
         await self.wait(10)
         self._transport.close()
+
+
+def filled_in(command: str, port: int | None) -> str:
+    return command.replace("{python}", shlex.quote(sys.executable)).replace("{port}", str(port or ""))
 
 
 def tail(output: str) -> str:

@@ -58,7 +58,7 @@ def encode(tokens: list[int]) -> Vector:
     """A text's meaning, as a vector of length 1.
 
     One text at a time: the quantized encoder scales by the whole batch, so a text's vector, and with it a verdict,
-    would depend on its neighbours. Batches save only a fifth of the time.
+    would depend on its neighbours. Batches would save only a third of the time.
     """
     ids = np.array([tokens], dtype=np.int64)
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

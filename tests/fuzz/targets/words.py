@@ -154,7 +154,7 @@ def requests(fields, override=Override()):  # noqa: B008
 def login(data):
     headers = headers_in(text(data))
     secrets_in_headers(headers)
-    assert all((name + value).isprintable() for name, value in headers.items())
+    assert all((name + value).expandtabs().isprintable() for name, value in headers.items())
 
 
 def env_file(data):
