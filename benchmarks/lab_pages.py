@@ -7,7 +7,6 @@ until they hold that many readings. With `--runs 1`, all are in the one run that
 """
 
 import argparse
-import os
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from math import ceil
@@ -16,7 +15,7 @@ from time import perf_counter, process_time
 from timeit import repeat
 from typing import get_args
 
-import django
+from benchmarks.growth._site import site_owner
 
 REPEATS = 5
 
@@ -26,34 +25,16 @@ def main():
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--readings", type=int, default=1_000_000)
     arguments = parser.parse_args()
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.conf import settings
-    from django.db import connection
-
-    settings.ALLOWED_HOSTS += ["testserver"]
-    name = connection.settings_dict["NAME"]
-    connection.settings_dict["TEST"]["NAME"] = f"{name}_lab_pages"
-    connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
-    try:
-        person = fill(arguments.runs, arguments.readings)
+    with site_owner("lab_pages") as person:
+        fill(person, arguments.runs, arguments.readings)
         report(person)
         report_tools(person)
-    finally:
-        connection.creation.destroy_test_db(name, verbosity=0)
 
 
-def fill(runs, readings):
-    from accounts.models import User
-    from accounts.plans import UNMETERED
-    from accounts.services import project_create, team_create, token_create
+def fill(person, runs, readings):
     from runs.models import Trial
-    from tests.conftest import Person
     from tests.support.runs import RULES, Bench, read_of
 
-    user = User.objects.create_user("owner@example.com")
-    project = project_create(team=team_create(owner=user, name="Acme", plan=UNMETERED), name="shop")
-    person = Person(user, project.team, project, *token_create(project=project, user=user, name="Benchmark"))
     bench = Bench(person, read=read_of([*RULES, *(f'Never say "word{number}".' for number in range(56))]))
     for _ in range(runs):
         bench.run(25)
@@ -64,9 +45,8 @@ def fill(runs, readings):
         for trial in trials:
             trial.pk = None
         Trial.objects.bulk_create(trials)
-    project.connectors.update(seen_at=datetime.now(UTC) + timedelta(days=1))
+    person.project.connectors.update(seen_at=datetime.now(UTC) + timedelta(days=1))
     print(f"Runs: {runs}. Trials: {len(trials) * copies:,}. Readings: {played * copies:,}.")
-    return person
 
 
 def report(person):

@@ -89,10 +89,12 @@ def database(home: Path) -> dict[str, Any]:
 def mail_server(home: Path, *, public: bool) -> dict[str, Any]:
     """Django's mail settings, from `CORTAD_SMTP_URL`.
 
-    Without it, mail is printed. A public site writes it to files instead, since its links must stay out of the log.
+    Without it, mail is printed for the one person who is watching. A site that is public, or whose log is collected as
+    JSON, writes it to files instead, since its links must stay out of the log.
     """
     if not text("CORTAD_SMTP_URL"):
-        backend = f"django.core.mail.backends.{'filebased' if public else 'console'}.EmailBackend"
+        printed = not public and text("CORTAD_LOG_FORMAT").lower() != "json"
+        backend = f"django.core.mail.backends.{'console' if printed else 'filebased'}.EmailBackend"
         return {"EMAIL_BACKEND": backend, "EMAIL_FILE_PATH": home / "mail"}
     if not (url := _address(text("CORTAD_SMTP_URL"), "smtp", "smtps")):
         raise CortadError("CORTAD_SMTP_URL must look like smtp://USER:PASSWORD@HOST:587 or smtps://USER:PASSWORD@HOST.")

@@ -59,7 +59,7 @@ def _work() -> Iterator[GaugeMetricFamily]:
     now = timezone.now()
     phases = Tally(Run.objects.active().values_list("phase", flat=True))
     yield _by("phase", "cortad_runs", "Runs and verifies under way.", phases)
-    stops = Run.objects.filter(updated_at__gt=now - RECENT).values_list("stop", flat=True)
+    stops = Run.objects.filter(stop__isnull=False, updated_at__gt=now - RECENT).values_list("stop", flat=True)
     sides = Tally[str](stop.side for stop in stops if stop)
     yield _by("side", "cortad_recent_run_stops", "Runs cut short in the last hour, by the side at fault.", sides)
     live = Connector.objects.filter(session__isnull=False, seen_at__gt=now - CONNECTOR_SILENCE).count()

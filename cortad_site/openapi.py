@@ -65,7 +65,7 @@ def _tool(name: str, tool: Tool) -> Json:
     errors = ERRORS | {"404": "The project has no such run or finding."}
     if tool.plays:
         errors |= {"402": "The plan is spent. The text is the refusal's ledger.", "409": "The app is not connected."}
-    return _operation(name, tool.summary, tool.input_schema(), _ref(Answer), errors)
+    return _operation(name, tool.summary, tool.input_schema() | {"additionalProperties": False}, _ref(Answer), errors)
 
 
 def _otlp(signal: str) -> Json:

@@ -46,7 +46,7 @@ def team_delete(*, team: Team) -> None:
 
 
 def _add(archive: ZipFile, name: str, data: object) -> None:
-    with archive.open(name, "w", force_zip64=True) as member, BufferedWriter(member) as file:  # type: ignore[type-var]
+    with archive.open(name, "w", force_zip64=True) as member, BufferedWriter(member) as file:
         file.writelines(_json_pieces(data))
 
 

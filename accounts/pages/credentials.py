@@ -13,7 +13,7 @@ from accounts import services
 from accounts.access import is_owner, project_required, require_owner, signed_in_user
 from accounts.forms import NameForm
 from accounts.models import Credential, IngestKey, Project, Token
-from accounts.pages.helpers import posted
+from accounts.pages.helpers import page_of, posted
 
 
 @never_cache
@@ -66,7 +66,8 @@ def _list_and_create(
     if form.is_valid():
         _, secret = create(project=project, user=signed_in_user(request), name=form.cleaned_data["name"])
         form = NameForm()
-    return render(request, template, {"project": project, "credentials": credentials, "form": form, "secret": secret})
+    page = page_of(request, credentials)
+    return render(request, template, {"project": project, "page": page, "form": form, "secret": secret})
 
 
 def _revoke(request: HttpRequest, credential: Token | IngestKey) -> None:

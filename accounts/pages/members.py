@@ -9,7 +9,7 @@ from accounts import services
 from accounts.access import owner_required, require_owner, signed_in_user, switch_to, team_required
 from accounts.forms import InvitationForm, RoleForm
 from accounts.models import Team
-from accounts.pages.helpers import errors_as_messages, posted
+from accounts.pages.helpers import errors_as_messages, page_of, posted
 from accounts.signup import INVITATION_SESSION_KEY
 
 
@@ -24,8 +24,8 @@ def index(request: HttpRequest, team: Team) -> HttpResponse:
         with errors_as_messages(request):
             link = services.invitation_create(team=team, actor=user, **form.cleaned_data)
             form = InvitationForm()
-    context = {"team": team, "form": form, "link": link, "memberships": team.memberships.select_related("user")}
-    return render(request, "accounts/members.html", context)
+    page = page_of(request, team.memberships.select_related("user"))
+    return render(request, "accounts/members.html", {"team": team, "form": form, "link": link, "page": page})
 
 
 @require_POST

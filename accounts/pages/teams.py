@@ -1,6 +1,5 @@
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -8,9 +7,7 @@ from accounts import services
 from accounts.access import owner_required, require_owner, signed_in_user, team_required
 from accounts.forms import NameForm
 from accounts.models import Team
-from accounts.pages.helpers import posted
-
-EVENTS_PER_PAGE = 50
+from accounts.pages.helpers import page_of, posted
 
 
 @login_required
@@ -37,5 +34,4 @@ def general(request: HttpRequest, team: Team) -> HttpResponse:
 
 @owner_required
 def audit_log(request: HttpRequest, team: Team) -> HttpResponse:
-    page = Paginator(team.audit_events.all(), EVENTS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "accounts/audit.html", {"page": page})
+    return render(request, "accounts/audit.html", {"page": page_of(request, team.audit_events.all())})

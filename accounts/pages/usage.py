@@ -1,10 +1,10 @@
-from django.core.paginator import Paginator
 from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.access import is_owner, signed_in_user, team_required
 from accounts.models import Team
+from accounts.pages.helpers import page_of
 from accounts.plans import FREE, TOKEN_METERS, Meter
 from accounts.quotas import standing
 
@@ -28,5 +28,5 @@ def index(request: HttpRequest, team: Team) -> HttpResponse:
     }
     if is_owner(signed_in_user(request), team):
         refusals = team.refusals.select_related("project", "user")
-        context["page"] = Paginator(refusals, REFUSALS_PER_PAGE).get_page(request.GET.get("page"))
+        context["page"] = page_of(request, refusals, REFUSALS_PER_PAGE)
     return render(request, "accounts/usage.html", context)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -14,12 +14,11 @@ from django.utils.http import urlencode
 
 from accounts.access import project_required, signed_in_user
 from accounts.models import Project
+from accounts.pages.helpers import PAGE_SIZE, page_of
 from runs.errors import NotFound
 from runs.models import Revision, Run, RunQuerySet
 from runs.scope import main_branch, scope_of
 
-PAGE_SIZE = 50
-"""Rows of a list: about three screens."""
 MENU_BRANCHES = 12
 """The rest are on the page of branches."""
 
@@ -73,7 +72,7 @@ class Lab:
         return self.scope.run(id) if id else None
 
     def page(self, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]":
-        return Paginator(rows, size).get_page(self.request.GET.get("page"))
+        return page_of(self.request, rows, size)
 
     def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
         context = {"lab": self, "project": self.project, **context}

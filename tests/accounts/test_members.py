@@ -151,3 +151,14 @@ def test_a_person_with_several_teams_sees_the_one_last_opened(owner, outsider):
 
     owner.user.memberships.filter(team=outsider.team).delete()
     assert browser.get("/usage").context["team"] == owner.team
+
+
+def test_a_long_list_of_members_comes_in_pages_with_the_invitations_last(owner):
+    for number in range(50):
+        owner.team.memberships.create(user=User.objects.create_user(f"member{number}@example.com"))
+    invitation_create(team=owner.team, email="guest@example.com", role=Role.MEMBER, actor=owner.user)
+
+    first, last = (owner.browser.get(reverse("members", args=[owner.team.pk]), {"page": n}).text for n in (1, 2))
+
+    assert [each in first for each in ("member48@", "member49@", "guest@")] == [True, False, False]
+    assert [each in last for each in ("member48@", "member49@", "guest@")] == [False, True, True]

@@ -1,4 +1,4 @@
-"""Text that is too long, too deep or built to be slow. `test_outsize.py` runs this under limits."""
+"""Text that is too long, too deep or built to be slow. `tests/test_outsize.py` runs this under limits."""
 
 import resource
 

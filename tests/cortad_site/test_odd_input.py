@@ -18,7 +18,7 @@ ODD = (LONG, f"{LONG}@example.com", "a\0b", "9" * 30, "-1")
 QUERIES = (
     "branch",
     "run before after id",
-    "page q show journey question days release rule signal framework next email",
+    "page q show journey question days release rule signal framework read next email",
 )
 USUAL = {"email": "guest@example.com", "role": "member", "provider": "openai", "mark": "right", "turn": 1, "url": ""}
 

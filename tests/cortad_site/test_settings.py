@@ -55,9 +55,11 @@ def test_djangos_deployment_checks_are_clean_behind_a_tls_proxy(tmp_path):
     assert "no issues (0 silenced)" in shell.run("manage", "check", "--deploy", "--fail-level", "WARNING").stdout
 
 
-def test_a_public_site_with_no_mail_server_keeps_links_out_of_its_log(tmp_path):
+def test_with_no_mail_server_links_stay_out_of_a_public_or_collected_log(tmp_path, monkeypatch):
     assert "filebased" in env.mail_server(tmp_path, public=True)["EMAIL_BACKEND"]
     assert "console" in env.mail_server(tmp_path, public=False)["EMAIL_BACKEND"]
+    monkeypatch.setenv("CORTAD_LOG_FORMAT", "json")
+    assert "filebased" in env.mail_server(tmp_path, public=False)["EMAIL_BACKEND"]
 
 
 @pytest.mark.parametrize(

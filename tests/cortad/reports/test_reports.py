@@ -64,3 +64,11 @@ def test_a_check_that_could_not_test_is_an_error_in_every_format():
     assert suite.errors == 1
     assert not json.loads(FORMATS["sarif"](failed))["runs"][0]["invocations"][0]["executionSuccessful"]
     assert all("Your app did not start." in write(failed) for write in FORMATS.values())
+
+
+def test_markdown_fits_a_comment_on_github_however_much_got_worse():
+    failed = report_of(
+        "A question got worse.\n" * 9999, {"findings": [], "outcome": "findings"}, project="a", prefix=""
+    )
+
+    assert len(FORMATS["markdown"](failed)) < 65_536

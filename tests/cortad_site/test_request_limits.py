@@ -1,11 +1,9 @@
-"""Requests and text past every limit, in processes whose memory and CPU time are capped."""
+"""Requests past every limit, sent to a real site whose memory and CPU time are capped."""
 
 import json
-import subprocess
 import sys
 from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -18,12 +16,6 @@ pytestmark = pytest.mark.slow
 
 MIB = 2**20
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-
-
-def test_outsize_text_is_refused_or_handled():
-    command = [sys.executable, "-m", "tests.cortad_site.outsize"]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps a process that is already running.")
