@@ -220,7 +220,8 @@ env = { NAME = "a" }
 json = { text = "{message}", past = "{history}", since = "2024-01-01", n = 1.5 }
 create = "POST /threads/{id}"
 """
-SOURCE = b"""import flask
+SOURCE = b"""import not_installed
+import flask
 from .x import y
 load_dotenv(override=True)
 client = OpenAI(base_url=os.getenv("LLM_URL", "http://localhost:9/v1"))
