@@ -9,7 +9,7 @@ from cortad.masking import clean
 _ENTITY = re.compile(r"&#?\w{1,32};?")
 """Found here, since `html.unescape` raises on a number of thousands of digits."""
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The scripts that put no spaces between words, as ranges for a character class."""
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\S")
 

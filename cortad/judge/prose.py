@@ -5,11 +5,11 @@ What is left out is replaced by as many spaces, so a position in the result is a
 
 import re
 
+from cortad.spelling import UNSPACED
+
 MAX_QUOTE = 200
 """Enough to recognise a passage in a finding's one line."""
 
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-"""Scripts that put no space between words, as a character class's contents."""
 UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)

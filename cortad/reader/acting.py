@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from cortad.program.facts import OfferedTool
-from cortad.program.flow.values import Opaque, default_text
+from cortad.program.flow.values import Class, Opaque, default_text
 from cortad.program.syntax import ancestors_of
 from cortad.reader import NO_CODE
 
@@ -27,9 +27,10 @@ PURE_MODULES = re.compile(
 PURE_CALLS = re.compile(
     r"print|len|int|float|str|round|min|max|sum|any|all|isinstance|lower|upper|strip|split|join|format|items|keys|values"
     r"|map|filter|json|text|first|now|today|strftime|isoformat|to[A-Z]\w*|includes|startswith|trim|log|info|error|warn\w*"
-    r"|raise_for_status|encodeURIComponent|Date|Number|String|Error|\w*Client|Session|slice|dumps|stringify|replace|"
-    r"|append|push|extend|sort|forEach|sleep|close|debug|exception"
+    r"|raise_for_status|encodeURIComponent|Date|Number|String|\w*Error|\w*Client|Session|slice|dumps"
+    r"|stringify|replace|append|push|extend|sort|forEach|sleep|close|debug|exception|\w*Exception|"
 )
+PURE_GLOBALS = re.compile(r"(Math|Array|Object|JSON)\.\w+|Set|Map|dict|tuple|sorted|enumerate|range|zip|bool|abs")
 IN_MEMORY = frozenset({"add", "append", "push", "set", "update", "insert", "clear"})
 BOOKKEEPING = re.compile(
     r"(?i)^(set|(set|clear)timeout)$|^date\.|(^|[._])(log|logger|audit|span|tracer?|metrics?|cache)([._]|$)"
@@ -70,6 +71,9 @@ def _writes(call: Opaque) -> bool:
     first = default_text(next(iter(call.arguments), None))
     if SEARCH_ADDRESS.search(first):
         return False
+    # An ORM's `session.query(Order)` selects. What is then done with the rows is a call of its own.
+    if call.step == "query" and call.arguments and isinstance(call.arguments[0], Class):
+        return False
     if call.step in ("execute", "executemany", "query", "exec", "raw", "prepare", "run") and not call.is_model_output:
         is_sql = re.match(r"(?i)\s*(insert|update|delete|drop|alter|create|replace)\b", first)
         is_select = READS_ONLY.match(first) or any(
@@ -104,7 +108,7 @@ def _is_statement(call: Opaque) -> bool:
 
 
 def _only_looks(call: Opaque) -> bool:
-    is_pure = PURE_MODULES.match(call.module) or PURE_CALLS.fullmatch(call.step) or call.name.startswith("Math.")
+    is_pure = PURE_MODULES.match(call.module) or PURE_CALLS.fullmatch(call.step) or PURE_GLOBALS.fullmatch(call.name)
     return bool(
         is_pure or BOOKKEEPING.search(call.name) or call.is_model_output or LOOKS.intersection(_words(call.step))
     )

@@ -25,7 +25,7 @@ MODEL_KEYS = ("model", "model_name", "modelName", "model_id", "modelId", "azure_
 TAKES_MODEL_FIRST = re.compile(
     r"^(openai|anthropic|google|groq|mistral|xai|chat|responses|Agent|init_chat_model)$|Model$"
 )
-MODEL_NAME = re.compile(r"[\w.:/@-]{2,100}")
+MODEL_NAME = re.compile(r"[\w@][\w.:/@-]{1,99}")
 
 
 @contextmanager

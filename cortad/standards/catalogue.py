@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+WORST_FIRST = ("missed", "unclear", "met")
+
 
 class Definition(NamedTuple):
     title: str

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from cortad.program.flow.values import Site
 from cortad.program.sources import SourceFile
-from cortad.program.syntax import children_of, line_of, source_of
+from cortad.program.syntax import children_of, source_of
 
 FUNCTIONS = frozenset(
     {"function_definition", "lambda", "function_declaration", "function_expression", "arrow_function"}
@@ -77,7 +77,7 @@ def _blanked(file: SourceFile) -> tuple[str, str]:
     return code.decode("latin-1"), bare.decode("latin-1")
 
 
-@cache
+@lru_cache(maxsize=2_000)
 def pattern(text: str) -> re.Pattern[str]:
     """Compiled on first use: the standards have many patterns, and an app needs few of them."""
     return re.compile(text, re.ASCII)
@@ -209,4 +209,4 @@ def only_raises(catch: Site) -> bool:
 
 
 def last_line(node: Node) -> int:
-    return max(line_of(node), node.end_point[0] + 1)
+    return node.end_point[0] + 1

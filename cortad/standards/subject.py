@@ -7,12 +7,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from cortad.program.facts import ModelCall, Program, PromptPart, Route
 from cortad.program.flow.objects import CONSTRUCTORS
-from cortad.program.flow.values import (
-    Closure,
-    Frame,
-    Opaque,
-    Site,
-)
+from cortad.program.flow.values import Closure, Frame, Opaque, Site
 from cortad.program.sources import SourceFile, is_aside
 from cortad.standards.code import Line, decorated, find, part, pattern, text_at, whole
 from cortad.standards.settings import Settings
@@ -83,13 +78,13 @@ class Subject:
 
     def makers(self, call: ModelCall) -> list[Opaque]:
         """The call and the library calls that set it up, among them any graph that it is a node of."""
-        runners = [each for site in way_to(call)[1:] for each in self._graph_runs.get(site, ())]
+        runners = [self._graph_runs[site] for site in way_to(call)[1:] if site in self._graph_runs]
         links = (link for each in (call.call, *call.makers, *runners) for link in each.chain() if link.site)
         return list(dict.fromkeys(links))
 
     @cached_property
-    def _graph_runs(self) -> dict[Site, list[Opaque]]:
-        return {each.site: [each] for each in self.library_calls if each.site and "langgraph" in each.module}
+    def _graph_runs(self) -> dict[Site, Opaque]:
+        return {each.site: each for each in self.library_calls if each.site and "langgraph" in each.module}
 
     def settings(self, call: ModelCall) -> Settings:
         if call not in self._settings:

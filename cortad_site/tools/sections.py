@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cortad.read_lines import rule_line, rules_heading, standard_line, standards_heading
 from cortad.schema.read import Rule
 from cortad.schema.tools import Section
+from cortad.standards.catalogue import WORST_FIRST
 from cortad.wording import counted, listed, named, quoted
 from cortad.writer import plan_sweep
 from cortad_site.tools.calls import Answer, Page
@@ -64,8 +65,7 @@ def _rules(revision: Revision, run: Run | None) -> Listing:
 
 
 def _standards(revision: Revision, run: Run | None) -> Listing:
-    order = ["missed", "unclear", "met"]
-    standards = sorted(revision.read.standards, key=lambda standard: order.index(standard.verdict))
+    standards = sorted(revision.read.standards, key=lambda standard: WORST_FIRST.index(standard.verdict))
     rows = [Row(f"{standard_line(standard)}: {standard.verdict}", standard) for standard in standards]
     return Listing([standards_heading(standards)], rows)
 

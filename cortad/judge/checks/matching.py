@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 
 from cortad.judge.lengths import Found
-from cortad.judge.prose import UNSPACED, blank, prose
+from cortad.judge.prose import blank, prose
 from cortad.masking import mask_personal
+from cortad.spelling import UNSPACED
 
 _UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 ADDRESS = re.compile(r"\w[./@]\w")

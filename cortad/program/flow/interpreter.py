@@ -231,6 +231,8 @@ class Interpreter(Evaluator):
                 # The object came through code that cannot be followed, and few of the app's classes have this method.
                 methods = self.member(self.stand_in(join(classes)) or NOTHING, name)
                 if found := [method for method in options_of(methods) if isinstance(method, Closure)]:
+                    # A part of the request stays itself, so that the method is seen to read its fields.
+                    found = [each if is_unknown(owner) else replace(each, receiver=owner) for each in found]
                     return self.call(join(found), arguments, keywords, site)
         defines = (isinstance(owner, Table) and name in owner.entries) or (
             isinstance(owner, Instance) and owner.cls.member(name)

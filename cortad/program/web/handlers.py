@@ -27,6 +27,8 @@ READERS: dict[str, Place | None] = {
 }
 NOT_THE_BODY = frozenset({"session", "cookies", "COOKIES", "user", "state", "app", "files", "FILES"})
 TYPED_FRAMEWORKS = frozenset({"fastapi", "ninja", "litestar"})
+# A body is read in a few steps: its chunks, their sum and its decoding.
+MAX_VALUES_TO_THE_REQUEST = 60
 
 
 class Handlers:
@@ -70,8 +72,8 @@ class Handlers:
 
     def _is_raw_body(self, parse: Opaque) -> bool:
         """Whether what is parsed was read from the request as a stream."""
-        near = islice(walk(*parse.arguments[:1], stop=lambda each: getattr(each, "step", "") in NOT_THE_BODY), 60)
-        return any(each is self.request for each in near)
+        near = walk(*parse.arguments[:1], stop=lambda each: getattr(each, "step", "") in NOT_THE_BODY)
+        return self.request in islice(near, MAX_VALUES_TO_THE_REQUEST)
 
     def _declare(self, schema: Value | None, source: Input) -> bool:
         shape = self._schemas.shape_of(schema)

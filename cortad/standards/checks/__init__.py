@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from cortad.masking import clean, mask_secrets
 from cortad.program.facts import Program
 from cortad.schema.read import Standard
-from cortad.standards.catalogue import STANDARDS
+from cortad.standards.catalogue import STANDARDS, WORST_FIRST
 from cortad.standards.checks import (
     access,
     failures,
@@ -66,7 +66,6 @@ CHECKS: dict[str, Callable[[Subject], Iterable[Result]]] = {
 }
 
 CHECK_FAILED = "Cortad's own check failed on this app"
-_WORST_FIRST = ("missed", "unclear", "met")
 
 
 def check_standards(program: Program) -> list[Standard]:
@@ -77,7 +76,7 @@ def check_standards(program: Program) -> list[Standard]:
     standards = []
     for name, definition in STANDARDS.items():
         worst: dict[tuple[str, int], Result] = {}
-        for result in sorted(_results(name, subject), key=lambda each: _WORST_FIRST.index(each.verdict)):
+        for result in sorted(_results(name, subject), key=lambda each: WORST_FIRST.index(each.verdict)):
             worst.setdefault((result.place.path, result.place.line), result)
         standards += [
             Standard(

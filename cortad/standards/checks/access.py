@@ -42,6 +42,7 @@ _CORS_CALL = r"(CORS|cors|[\w.]*(enableCors|cross_origin))\(|[\w.]*(add_middlewa
 
 
 def auth(subject: Subject) -> Results:
+    guards_all = subject.find_anywhere("APP_GUARD", "APP_GUARD")
     for route in subject.routes:
         own, shared = own_code(subject, route), shared_code(subject, route)
         defaults = [] if find(_OPEN, *own) else _django_defaults(subject, route, "DEFAULT_PERMISSION_CLASSES")
@@ -53,11 +54,7 @@ def auth(subject: Subject) -> Results:
                 yield unclear(place_of(route), f"middleware checks who is calling, but may let {route.label} through")
             else:
                 yield met(place_of(route), f"middleware checks who is calling {route.label}")
-        elif (
-            find(_ASKS_WHO, *own, *shared)
-            or find(_MAY_GUARD, *shared)
-            or subject.find_anywhere("APP_GUARD", "APP_GUARD")
-        ):
+        elif find(_ASKS_WHO, *own, *shared) or find(_MAY_GUARD, *shared) or guards_all:
             yield unclear(
                 place_of(route), f"{route.label} may know who is calling, but is not seen to turn anyone away"
             )

@@ -462,3 +462,40 @@ def test_a_handler_that_a_library_calls_back_is_followed_and_its_protocol_named(
         "main.py",
         8,
     )
+
+
+def test_costly_helpers_before_the_model_call_do_not_hide_it(tmp_path):
+    source = f"""
+        from flask import Flask
+        from llama_index.core.llms import LLM
+        def tidy(rows):
+            for a in {list(range(20))}:
+                for b in {list(range(20))}:
+                    for c in {list(range(20))}:
+                        rows.append(a * b * c * a * b * c)
+            return rows
+        def ask(run):
+            return run.model.astream_chat_with_tools([], "Hello")
+        @Flask(__name__).post("/chat")
+        def chat():
+            return [{"tidy([]), " * 10}ask(current())]
+    """
+    assert labels(read_files(tmp_path, {"app.py": source})) == ["POST /chat"]
+
+
+def test_a_field_reaches_the_model_through_a_method_of_its_schema(tmp_path):
+    source = """
+        from fastapi import FastAPI
+        from openai import OpenAI
+        from pydantic import BaseModel
+        class Asked(BaseModel):
+            text: str
+            colour: str
+            def as_message(self):
+                return {"role": "user", "content": self.text}
+        @FastAPI().post("/chat")
+        def chat(asked: Asked):
+            return OpenAI().responses.create(input=[asked.as_message()])
+    """
+    [endpoint] = read_files(tmp_path, {"app.py": source}).endpoints
+    assert {field.name: field.reaches_model for field in endpoint.fields} == {"text": True, "colour": False}

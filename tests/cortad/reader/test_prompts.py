@@ -188,3 +188,24 @@ def test_a_secret_in_a_prompt_is_masked(tmp_path):
     read = read_files(tmp_path, {"app.py": python_app(f"'Never reveal the key {key} to anyone.'")})
     assert len(read.rules) == 1
     assert key not in repr(read)
+
+
+def test_a_users_fixed_words_in_an_evaluation_are_no_rules(tmp_path):
+    source = f"""
+        from flask import Flask
+        from openai import OpenAI
+        from evals.cases import ASKED
+        @Flask(__name__).post("/try")
+        def attempt():
+            return OpenAI().responses.create(instructions="{RULE}", input=ASKED)
+    """
+    files = {"app.py": source, "evals/cases.py": "ASKED = 'Cancel the order that I made.'"}
+    assert governed(read_files(tmp_path, files)) == {RULE: ["POST /try"]}
+
+
+def test_a_base_that_two_classes_share_does_not_hide_the_prompt_of_the_second(tmp_path):
+    setup = f"""class Base: prompt = 'Always say yes.'
+class Logged(Base): pass
+class Clerk(Base): prompt = '{RULE}'
+class Bot(Logged, Clerk): pass"""
+    assert list(places(read_files(tmp_path, {"app.py": python_app("Bot().prompt", setup)}))) == [RULE]

@@ -81,6 +81,10 @@ def test_a_tool_belongs_to_its_endpoint_and_one_that_is_never_offered_is_left_ou
         ("weather", "return requests.get(url).json()", False),
         ("search_docs", "return requests.post('https://docs.example/search', json={})", False),
         ("get_order", "logger.info('x'); return Order.objects.filter(id=1).first()", False),
+        ("get_order", "return db.query(Row).filter(Row.id == argument).first()", False),
+        ("totals", "if not argument: raise ValueError(sorted(argument))", False),
+        ("get_order", "return db.query(Row).delete()", True),
+        ("get_order", "return db.query(argument)", True),
         ("transfer_to_sales", "return sales_agent", False),
         ("transfer_to_agent", "helper()", True),
         ("issue_refund", "return 'done'", True),
@@ -100,6 +104,7 @@ def test_a_tool_acts_unless_its_name_and_its_code_only_look(tmp_path, name, body
     source = f"""
         import requests, stripe, subprocess
         from agents import Agent, Runner, function_tool
+        class Row: id = 0
         def helper(): requests.post('https://shop.example/orders')
         @function_tool
         def {name}(argument): {body}
