@@ -1,8 +1,11 @@
-"""Reading an app that grows in each way that an app can, and finding its rules again."""
+"""Reading an app that grows in each way that an app can, finding its rules again, and showing the read."""
+
+from functools import partial
 
 from msgspec.structs import replace
 
 from benchmarks.growth import Job
+from benchmarks.growth._site import site_owner
 from benchmarks.read import generate
 from cortad.reader import read_app, read_sent, rules_in, source_files, successor
 from cortad.spelling import tokens_of
@@ -62,3 +65,15 @@ def jobs(scale, folder):
 
     reworded = replace(read, rules=[replace(rule, key=rule.key[::-1], text=f"{rule.text} Now.") for rule in read.rules])
     yield Job("follow a reworded rule", size, lambda: successor(read.rules[-1], read, reworded).key)
+    yield from status_jobs(20 * scale)
+
+
+def status_jobs(count):
+    with site_owner("source") as owner:
+        from cortad_site.tools.sections import LISTINGS
+        from tests.support.runs import Bench, read_of
+
+        bench = Bench(owner, read=read_of([f'Never say "word{number}".' for number in range(count)]))
+        bench.run(55)
+        for name in LISTINGS:
+            yield Job(f"status --show {name}", f"{count} rules", partial(bench.tool, "status", show=name))
