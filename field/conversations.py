@@ -8,7 +8,7 @@ from cortad.masking import clean
 from cortad.schema.base import key_of
 from cortad.schema.conversation import Turn
 from field.judging import turn_of
-from field.models import Break, Conversation, LoggedMessage, Stream
+from field.models import HAS_JOURNEY, Break, Conversation, LoggedMessage, Stream
 from field.records import Exchange, Verdicts
 from field.rollups import Changes
 from field.streams import stream_locked
@@ -58,12 +58,13 @@ def search(stream: Stream, *, text: str = "", rule: str = "", journey: str = "")
     found = stream.conversations.order_by("-last_at", "-pk").defer("words")
     if text := clean(text).strip():
         named = conversation_of(stream.project, text)
-        matching = found.filter(words__contains=folded(text))
+        is_its_id = named is not None and public_id(named) == text
+        matching = found.none() if is_its_id else found.filter(words__contains=folded(text))
         found = matching | found.filter(pk=named.pk) if named else matching
     if rule:
         broken = Break.objects.filter(rule__in=stream.rules.filter(name=clean(rule)))
         found = found.filter(pk__in=broken.values("conversation"))
-    return found.filter(journey=clean(journey)) if journey else found
+    return found.filter(HAS_JOURNEY, journey=clean(journey)) if journey else found
 
 
 def conversation_delete(*, conversation: Conversation, actor: User) -> None:

@@ -11,7 +11,7 @@ from accounts import bulk
 from field.models import Conversation, Link, Span, Stream
 from field.records import Outcome, Thread
 from field.rollups import Changes
-from field.threads import ends_of, gaps_of, thread_add, words_of
+from field.threads import ends_of, gaps_of, searchable, thread_add
 
 SPARE_CANDIDATES = 4
 """Loaded for a fingerprint beyond those that the batch can use up, since some will turn out not to fit."""
@@ -153,7 +153,7 @@ def _bring_up_to_date(draft: Draft) -> None:
     row.version += 1
     row.tail = draft.ends[-1] if draft.ends else None
     row.last_at, row.release = datetime.fromtimestamp(exchanges[-1].at, UTC), exchanges[-1].release
-    row.words, row.text_since = words_of(exchanges), text_since(row.thread)
+    row.words, row.text_since = searchable(exchanges), text_since(row.thread)
     if row.state in _ADMITTED:
         row.state = Conversation.State.DUE
 

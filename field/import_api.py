@@ -5,9 +5,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from cortad.schema.imports import MAX_IMPORT_BYTES
 from cortad.wording import counted
 from field.imports import import_start
-from field.limits import MAX_IMPORT_BYTES
 from field.models import Import
 from runs.api import token_of
 

@@ -23,10 +23,8 @@ MAX_THREAD_BYTES = 4 * 2**20
 """So does a thread of this size, since it is written anew whenever it grows."""
 MAX_LABEL = 200
 """Characters kept of a conversation's id, a release or an endpoint."""
-MAX_IMPORT_BYTES = 32 * 2**20
-"""A file is masked before any of it is stored, while its sender waits."""
 MAX_IMPORT_ROWS = 500_000
-"""A full file has this many when its rows average 67 bytes, which is a short message with its id and time."""
+"""A file of MAX_IMPORT_BYTES has this many when its rows average 67 bytes: a short message, an id and a time."""
 MAX_IMPORT_LINES = 2_000_000
 """With the blank ones. A full file of indented JSON has about 1,300,000."""
 MAX_COLUMNS = 1_000

@@ -12,6 +12,9 @@ from field.records import Arrival, Outcome, Thread
 from runs.fields import record_field
 from runs.models import Leased
 
+HAS_JOURNEY = models.Q(journey__gt="")
+"""Keeps new conversations out of an index, so that ingest does not pay for it. A query must repeat it to use that."""
+
 
 class Stream(models.Model):
     """A project's production traffic. Its row is locked for every change to the conversations and their rollups."""
@@ -76,6 +79,9 @@ class Conversation(Leased):
         indexes = [
             models.Index(fields=["stream", "last_at"], name="conversation_by_time"),
             models.Index(fields=["stream", "state", "last_at"], name="conversation_by_state"),
+            models.Index(
+                fields=["stream", "journey", "last_at"], condition=HAS_JOURNEY, name="conversation_by_journey"
+            ),
             models.Index(fields=["tail", "last_at"], name="conversation_by_tail"),
             models.Index(fields=["text_since"], name="conversation_by_text_age"),
         ]

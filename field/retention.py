@@ -11,7 +11,7 @@ from field.limits import LINK_WINDOW
 from field.models import Conversation, Import, Link, LoggedMessage, Span, Stream
 from field.records import Thread
 from field.streams import stream_locked
-from field.threads import blanked, words_of
+from field.threads import blanked, searchable
 
 AT_A_TIME = 500
 SPANS_AT_A_TIME = 20_000
@@ -43,7 +43,7 @@ def _expire(row: Conversation, cutoff: datetime) -> None:
     """A thread that goes on for months loses its old exchanges' text and keeps its new ones'."""
     exchanges = [blanked(each) if each.received <= cutoff.timestamp() else each for each in row.thread.exchanges]
     row.thread = Thread(exchanges, {each.prompt: row.thread.prompts[each.prompt] for each in exchanges if each.prompt})
-    row.words, row.text_since = words_of(exchanges), text_since(row.thread)
+    row.words, row.text_since = searchable(exchanges), text_since(row.thread)
     row.outcome = row.outcome and row.outcome.of(row.thread)
     row.tail = row.tail if row.text_since else None
     row.save(update_fields=["thread", "words", "text_since", "outcome", "tail"])

@@ -66,10 +66,12 @@ class Rulebook:
 
     def named_endpoint(self, name: str) -> str | None:
         """The endpoint that a sender means by `POST /chat/42`, or by a bare path."""
-        path = name.split()[-1].partition("?")[0].rstrip("/") if name else None
+        if not name:
+            return None
+        path = name.split()[-1].partition("?")[0].rstrip("/")
         for endpoint in sorted(self.read.endpoints, key=lambda each: (each.label != name, "{" in each.path)):
             pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]*\}", endpoint.path.rstrip("/"))))
-            if path is not None and re.fullmatch(pattern, path):
+            if re.fullmatch(pattern, path):
                 return endpoint.label
         return None
 

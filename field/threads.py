@@ -111,5 +111,5 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def words_of(exchanges: Iterable[Exchange]) -> str:
+def searchable(exchanges: Iterable[Exchange]) -> str:
     return folded("\n".join(text for exchange in exchanges for text in (exchange.user, exchange.reply) if text))

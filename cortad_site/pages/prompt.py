@@ -86,7 +86,7 @@ def _standings(lab: Lab, revision: Revision, run: Run | None) -> dict[str, Stand
     for question in [*(run.questions if run else []), *revision.questions]:
         questions[question.rule][question.key] = question
     in_lab = question_counts(run)
-    in_production = {key: Count(held=held, decided=n) for key, (held, n) in question_rates(lab.project).items() if n}
+    in_production = {key: Count(held=held, decided=n) for key, (held, n) in question_rates(lab.project).items()}
     findings = {seen.question.rule: seen.finding.number for seen in reversed(sightings_in(run))} if run else {}
     off = set(lab.project.question_choices.filter(off=True).values_list("question", flat=True))
     asked = {question.key for question in run.questions} if run else set()

@@ -10,11 +10,12 @@ from charset_normalizer import from_bytes
 
 from cortad.errors import CortadError
 from cortad.schema.base import key_of
+from cortad.schema.imports import MAX_IMPORT_BYTES
 from field.intake.bodies import TooLarge
 from field.intake.posted import EXAMPLE, arrival_of
 from field.intake.tables import Refusal, Row, columns_of, conversations_of, csv_rows
 from field.intake.values import BadItem, Masker, parse_json
-from field.limits import MAX_IMPORT_BYTES, MAX_IMPORT_LINES, MAX_IMPORT_ROWS
+from field.limits import MAX_IMPORT_LINES, MAX_IMPORT_ROWS
 from field.records import Arrival
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]

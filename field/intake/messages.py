@@ -18,8 +18,7 @@ _NAMES: dict[Role, str] = {
 }
 ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
-_CALL_PARTS = ("tool_call", "tool-call", "tool_use", "function_call")
-_RESULT_PARTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+_SILENT_ITEMS = ("reasoning", "item_reference", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
 
 
 class Call(Struct):
@@ -78,12 +77,12 @@ def _message(given: Any, default_role: str) -> Message | None:
     if not isinstance(given, dict):
         raise BadItem('a message is not an object such as {"role": "user", "content": "Hi"}')
     named = first(given, "role", "from", "type") or default_role
-    if named == "reasoning":
+    if named in _SILENT_ITEMS:
         return None
     content = first(given, "parts", "content", "contents", "text", "value", "refusal")
     # In OpenAI's Responses API, a tool's call and its result are items beside the messages.
-    if named in (*_CALL_PARTS, *_RESULT_PARTS):
-        named, content = "assistant" if named in _CALL_PARTS else "tool", [given]
+    if _is_call(named) or _is_result(named):
+        named, content = "assistant" if _is_call(named) else "tool", [given]
     role = ROLES.get(str(named).strip().lower())
     if role is None:
         raise BadItem(f"a message's role is {shown(named)}, and not system, user, assistant or tool")
@@ -104,19 +103,32 @@ def _message(given: Any, default_role: str) -> Message | None:
 
 
 def _take_part(part: Any, message: Message) -> str | None:
-    """The part's text, if it is text. A tool's call or result goes into the message, and an image nowhere."""
+    """The part's text, if it is text. A tool's call or result goes into the message, and a thought nowhere."""
     if not isinstance(part, dict):
         return None if part is None else as_text(part)
     kind = part.get("type")
-    if kind in _TEXT_PARTS or (kind is None and "text" in part):
-        return as_text(first(part, "content", "text", "refusal"))
-    if kind in _CALL_PARTS or "functionCall" in part:
-        message.calls.append(_call(part.get("functionCall", part)))
-    elif kind in _RESULT_PARTS or "functionResponse" in part:
-        message.results.append(_result(part.get("functionResponse", part)))
+    if (call := first(part, "functionCall", "function_call")) or _is_call(kind):
+        message.calls.append(_call(call or part))
+    elif (result := first(part, "functionResponse", "function_response")) or _is_result(kind):
+        message.results.append(_result(result or part))
+    elif "toolCallId" in part:
+        # The AI SDK's chat messages hold a call and its result in one part, whose type is `tool-NAME`.
+        message.calls.append(_call({"name": part.get("toolName") or str(kind).removeprefix("tool-")} | part))
+        message.results += [_result(part)] if str(part.get("state")).startswith("output") else []
+    elif kind in _TEXT_PARTS or (kind is None and "text" in part):
+        return None if part.get("thought") else as_text(first(part, "content", "text", "refusal"))
     elif kind is None and not part.keys() & {"inlineData", "inline_data", "fileData", "image", "image_url"}:
         return as_text(part)
     return None
+
+
+def _is_call(kind: object) -> bool:
+    """A provider's own tools have kinds such as `web_search_call` and `server_tool_use`."""
+    return isinstance(kind, str) and kind.endswith(("_call", "tool-call", "tool_use"))
+
+
+def _is_result(kind: object) -> bool:
+    return isinstance(kind, str) and kind.endswith(("_call_response", "_call_output", "tool-result", "tool_result"))
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -130,7 +142,7 @@ def _call(given: Any) -> Call:
     function = given["function"] if isinstance(given.get("function"), dict) else given
     return Call(
         id=as_text(first(given, "call_id", "toolCallId", "id")),
-        name=as_text(first(function, "name", "toolName")),
+        name=as_text(first(function, "name", "toolName", "type")),
         arguments=as_text(first(function, "arguments", "input", "args")),
     )
 
@@ -138,7 +150,7 @@ def _call(given: Any) -> Call:
 def _result(given: Any) -> tuple[str, str]:
     if not isinstance(given, dict):
         raise BadItem("a tool result is not an object")
-    result = first(given, "response", "output", "result", "content")
+    result = first(given, "response", "output", "result", "content", "errorText")
     if isinstance(result, dict) and result.keys() == {"type", "value"}:
         result = result["value"]
     return as_text(first(given, "call_id", "toolCallId", "tool_use_id", "id")), as_text(result)

@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cortad.errors import CortadError
+from cortad.schema.imports import MAX_IMPORT_BYTES
 from field.intake.dates import iso_dates
 from field.intake.messages import ROLES
 from field.intake.values import BadItem, shown
-from field.limits import MAX_COLUMNS, MAX_IMPORT_BYTES, MAX_LABEL
+from field.limits import MAX_COLUMNS, MAX_LABEL
 
 HEADER_WITHIN = 20
 """Rows, which leaves room for a report's title and notes above it."""

@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 from accounts.access import project_required, signed_in_user
 from accounts.models import Project
 from accounts.pages.helpers import errors_as_messages
+from cortad.schema.imports import MAX_IMPORT_BYTES
 from field.imports import import_start
-from field.limits import MAX_IMPORT_BYTES
 from field.models import Import
 
 IMPORTS_SHOWN = 10

@@ -2,13 +2,18 @@
 
 import json
 import resource
+from random import Random
 
 import pytest
 
 from cortad.errors import CortadError
 from cortad.improve import adapters
+from cortad.improve.cases import MAX_CASES, Case, Step
+from cortad.improve.exam import Exam
+from cortad.improve.fingerprint import fingerprint
 from cortad.improve.patches import MAX_LINES, from_patch
 from cortad.improve.proof import has_syntax_error
+from cortad.schema.imports import MAX_IMPORT_BYTES
 from field import limits
 from field.intake.files import read_file
 from field.intake.otlp import entries_of
@@ -63,7 +68,7 @@ def conversations():
 
 
 def files():
-    refused("MAX_IMPORT_LINES", read_file, b"\n" * limits.MAX_IMPORT_BYTES)
+    refused("MAX_IMPORT_LINES", read_file, b"\n" * MAX_IMPORT_BYTES)
     refused("MAX_IMPORT_ROWS", read_file, b"[" + b"1," * 2 * PAIRS + b"1]")
     refused("header", read_file, b"a," * PAIRS)
     _, reasons = read_file(b"user,assistant,date\n" + b"".join(b"a,b,x%d:\n" % row for row in range(50_000)))
@@ -94,6 +99,21 @@ def edits():
     assert not has_syntax_error("a.yaml", "m0: &m0 {a: 1}\n" + doubling)
 
 
+def large_folders():
+    """The most cases that there can be, and as many source files."""
+    random = Random(1)
+
+    def words(count):
+        return " ".join(f"w{random.randrange(3_000)}" for _ in range(count))
+
+    exam = Exam([Case(id=str(id), turns=[Step(send=words(15))] * 3) for id in range(MAX_CASES)])
+    prompt = words(800)
+    assert not any(exam.shows_in(prompt) for _ in range(3 * MAX_CASES))
+    files = {f"f{n // 10}x/{n}{end}": prompt.encode() for n in range(2_000) for end in (".py", ".md")}
+    with parse.folder_with(files) as folder:
+        assert fingerprint(folder)
+
+
 def settings():
     refused("cannot be read", parse.cases, b"[" * 1_000_000)
     refused("unknown key", parse.cases, b'{"cases": [], "a` - at `$.cases[9]": 1}')
@@ -104,6 +124,6 @@ def settings():
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    for cases in (telemetry, conversations, files, patches, edits, settings):
+    for cases in (telemetry, conversations, files, patches, edits, large_folders, settings):
         print(cases.__name__, flush=True)
         cases()

@@ -94,3 +94,11 @@ def test_production_is_in_the_teams_export_and_goes_with_its_project(production,
     assert exported["conversations"][0]["thread"]["exchanges"][0]["reply"] == EMOJI
     owner.project.delete()
     assert not Conversation.objects.all() and not RuleDay.objects.all()
+
+
+def test_the_fields_own_id_finds_that_conversation_alone(production, owner):
+    production.post(talk("a", "Hi", GOOD))
+    id = f"c-{production.conversations.get().pk}"
+    production.post(talk("b", f"About part {id}", GOOD))
+    rows = owner.browser.get(address(owner, "field-conversations"), {"q": id}).context["rows"]
+    assert [row["id"] for row in rows] == [id]

@@ -50,13 +50,40 @@ LOOKUP = ToolCall(name="look", arguments='{"n":1}', result="found")
             {"role": "model", "parts": [{"functionCall": {"name": "look", "args": {"n": 1}}}]},
             {"role": "user", "parts": [{"functionResponse": {"name": "look", "response": "found"}}]},
         ],
+        [
+            {"role": "model", "parts": [{"text": None, "function_call": {"name": "look", "args": {"n": 1}}}]},
+            {"role": "user", "parts": [{"text": None, "function_response": {"name": "look", "response": "found"}}]},
+            {"role": "model", "parts": [{"text": "The user wants a place.", "thought": True}]},
+        ],
+        [
+            {
+                "role": "assistant",
+                "parts": [
+                    {"type": "step-start"},
+                    {"type": "reasoning", "text": "The user wants a place."},
+                    {
+                        "type": "tool-look",
+                        "toolCallId": "1",
+                        "state": "output-available",
+                        "input": {"n": 1},
+                        "output": "found",
+                    },
+                ],
+            }
+        ],
     ],
-    ids=["openai", "anthropic", "responses", "gemini"],
+    ids=["openai", "anthropic", "responses", "gemini", "gemini-sdk", "ai-sdk-chat"],
 )
 def test_providers_message_shapes_give_the_same_exchange(middle):
     question = {"role": "user", "content": [{"type": "text", "text": "Where?"}, {"type": "image_url", "image_url": {}}]}
     (exchange,) = arrival_of({"id": 7, "messages": [question, *middle, assistant("Here.")]}, Masker()).thread.exchanges
     assert (exchange.user, exchange.tool_calls, exchange.reply) == ("Where?", [LOOKUP], "Here.")
+
+
+def test_a_providers_own_tool_is_a_call_and_does_not_refuse_the_conversation():
+    messages = [user("News?"), {"type": "mcp_list_tools"}, {"type": "web_search_call", "id": "1"}, assistant("None.")]
+    (exchange,) = arrival_of({"id": 7, "messages": messages}, Masker()).thread.exchanges
+    assert ([call.name for call in exchange.tool_calls], exchange.reply) == (["web_search_call"], "None.")
 
 
 @pytest.mark.parametrize(
