@@ -3,14 +3,14 @@
 from contextlib import suppress
 from uuid import uuid4
 
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from accounts.models import Project, User
 from cortad.errors import CortadError
 from cortad.improve.diagnosis import CONFIGURATION, diagnose
 from cortad.improve.errors import Refused
-from cortad.improve.records import Board, Diagnosis, Order, Standing
+from cortad.improve.records import NO_ADAPTER, Board, Diagnosis, Order, Standing
 from cortad.wording import counted
 from improve.jobs import job_queue, running_job
 from improve.models import Folder
@@ -40,7 +40,8 @@ def board_store(*, folder: Folder, board: Board) -> None:
 
 
 def diagnosis_of(folder: Folder) -> Diagnosis:
-    newest = folder.traces.values("case", "adapter", "candidate").annotate(last=Max("pk")).values("last")
+    telling = folder.traces.filter(Q(adapter=folder.board.adapter, candidate=False) | Q(adapter=NO_ADAPTER))
+    newest = telling.values("case", "adapter", "candidate").annotate(last=Max("pk")).values("last")
     traces = folder.traces.filter(pk__in=newest).order_by("-pk").values_list("trace", flat=True)
     left_out = folder.traces.exclude(adapter=folder.board.adapter, candidate=False).count()
     return diagnose(folder.board, traces, left_out)

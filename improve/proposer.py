@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from cortad.improve.asks import Answer, ForAdapter, ForContradictions, ForEdit, Need, Replacement
 from cortad.improve.contradictions import contradiction
-from cortad.improve.gates import comparable
 from cortad.improve.records import EditLever
+from cortad.improve.words import comparable
 from cortad.llm import Model
 from cortad.masking import clean
 

@@ -55,11 +55,10 @@ def exportable(folder: Folder, query: TraceQuery) -> QuerySet[Trace]:
 def traces_page(*, folder: Folder, query: TraceQuery) -> TracePage:
     found = exportable(folder, query)
     rows = list(found.filter(pk__gt=query.after)[:PAGE])
-    return TracePage(
-        traces=[row.trace for row in rows],
-        next=rows[-1].pk if len(rows) == PAGE else None,
-        left_out=_matching(folder, query).count() - found.count(),
-    )
+    if len(rows) == PAGE:
+        return TracePage(traces=[row.trace for row in rows], next=rows[-1].pk, left_out=0)
+    left_out = _matching(folder, query).count() - found.count()
+    return TracePage(traces=[row.trace for row in rows], next=None, left_out=left_out)
 
 
 def token_audit(*, folder: Folder, query: TraceQuery, most: int = KEPT_TRACES) -> Audit:

@@ -14,7 +14,7 @@ from cortad.client import Site, Workspace
 from cortad.client.asking import says_yes
 from cortad.config import Options
 from cortad.errors import CortadError
-from cortad.improve import lines
+from cortad.improve import printing
 from cortad.improve.cases import NO_CASES
 from cortad.improve.line import Line
 from cortad.improve.records import ALGORITHMS, DEFAULT_BUDGET, DEFAULT_ROUNDS, MAX_ROUNDS, Job, Standing, Switch
@@ -32,7 +32,13 @@ ACTIONS = {
     "revert": "Undo the newest change that stands, or the one named by --id.",
     "stop": "Stop the project's running job, wherever it was started.",
 }
-NEEDS = {"id": ["revert"], "algorithm": ["tune"], "proposer": ["propose", "tune"], "rounds": ["propose", "tune"]}
+NEEDS = {
+    "id": ["revert"],
+    "algorithm": ["tune"],
+    "proposer": ["propose", "tune"],
+    "rounds": ["propose", "tune"],
+    "budget": ["propose", "try", "tune"],
+}
 """The actions that an option goes with."""
 
 
@@ -80,7 +86,7 @@ def command(project: str, yes: bool, explain: bool, as_json: bool, **given: Any)
         options = improving.agreed_options(site, flags, yes=yes) if action in ("propose", "try", "tune") else None
         order = {name: given[name] for name in ("budget", "proposer", "rounds", "algorithm")}
         report = improving.job(site, options, kind=action, patch=patch, target=given["id"], **order)
-    improving.conclude(report, lines.of_job(report), as_json)
+    improving.conclude(report, printing.of_job(report), as_json)
     if report.state == "proposed" and not as_json:
         tell("Read the diff with `cortad improve --status`, then write it with `cortad improve --apply`.")
     sys.exit(0 if report.state in ("done", "proposed", "tuned") else 1)
@@ -91,7 +97,7 @@ def _action(given: dict[str, Any]) -> str:
     if len(chosen) > 1:
         raise click.UsageError(f"--{chosen[0]} and --{chosen[1]} do not go together.")
     action = chosen[0] if chosen else "status"
-    for option, actions in (NEEDS | {"budget": ["propose", "try", "tune"]}).items():
+    for option, actions in NEEDS.items():
         if given[option] is not None and action not in actions:
             raise click.UsageError(f"--{option} goes with --{' or --'.join(actions)}.")
     return action
@@ -100,7 +106,7 @@ def _action(given: dict[str, Any]) -> str:
 async def _show(line: Line, action: str, as_json: bool) -> None:
     if action == "history":
         entries = line.store.writes.history.entries()
-        improving.say(lines.of_history(entries), {"history": entries}, as_json)
+        improving.say(printing.of_history(entries), {"history": entries}, as_json)
         return
     if action == "stop":
         job = await line.call("stop", Record(), Job)
@@ -111,7 +117,7 @@ async def _show(line: Line, action: str, as_json: bool) -> None:
     if action == "diagnose":
         if not board.cases:
             raise CortadError(board.problem or NO_CASES)
-        improving.say(lines.of_diagnosis(standing.diagnosis, board), standing.diagnosis, as_json)
+        improving.say(printing.of_diagnosis(standing.diagnosis, board), standing.diagnosis, as_json)
         return
     if (proposal := line.store.kept.proposal) and board.proposal:
         # The site is shown it with secrets masked, but the user must read what will be written.
@@ -122,7 +128,7 @@ async def _show(line: Line, action: str, as_json: bool) -> None:
         "deployed": board.deployed,
         "best": board.best,
     }
-    improving.say([*filter(None, [board.problem]), *lines.of_status(standing, board)], data, as_json)
+    improving.say([*filter(None, [board.problem]), *printing.of_status(standing, board)], data, as_json)
 
 
 def _schedule(site: Site, flags: dict[str, Any], *, on: bool, yes: bool, as_json: bool) -> None:
@@ -143,4 +149,4 @@ def _schedule(site: Site, flags: dict[str, Any], *, on: bool, yes: bool, as_json
         return await line.call("schedule", Switch(on=on), Standing)
 
     standing = improving.with_line(site, switch)
-    improving.say(lines.of_schedule(standing, store.board()), {"next_run": standing.next_run}, as_json)
+    improving.say(printing.of_schedule(standing, store.board()), {"next_run": standing.next_run}, as_json)

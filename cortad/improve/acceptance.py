@@ -127,13 +127,11 @@ async def _last_look(fresh: _Evidence, slipped: Sequence[tuple[str, Collection[s
 
 def chance_of(tallies: Iterable[Tally]) -> float:
     """How often an edit that does nothing would get this many of the passes or more: Fisher's exact test, by case."""
-    odds, seen = [1.0], 0
+    import numpy as np
+
+    odds, seen = np.ones(1), 0
     for tally in tallies:
         passes, plays = tally.before + tally.after, tally.plays
         shares = [comb(plays, k) * comb(plays, passes - k) / comb(2 * plays, passes) for k in range(passes + 1)]
-        summed = [0.0] * (len(odds) + passes)
-        for total, chance in enumerate(odds):
-            for more, share in enumerate(shares):
-                summed[total + more] += chance * share
-        odds, seen = summed, seen + tally.after
-    return sum(odds[seen:])
+        odds, seen = np.convolve(odds, shares), seen + tally.after
+    return float(odds[seen:].sum())

@@ -1,10 +1,10 @@
 """Sorts each failing case under the one lever that is most likely to fix it. No model is asked."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
-from cortad.improve.gates import comparable
 from cortad.improve.records import NO_ADAPTER, Board, Diagnosis, Failure, Lever, Miss, Result, Trace
+from cortad.improve.words import words_of
 from cortad.wording import counted, listed
 
 LEVERS: dict[Lever, str] = {
@@ -81,12 +81,14 @@ def _lever(miss: Miss, trace: Trace, wanted_tools: Collection[str]) -> tuple[Lev
 
 
 def _states(prompt: str, rubric: str) -> bool:
-    wanted = _words(rubric)
-    return any(len(wanted & _words(line)) >= STATED_SHARE * len(wanted) for line in prompt.splitlines())
+    wanted = set(words_of(rubric))
+    return any(len(wanted & line) >= STATED_SHARE * len(wanted) for line in _words_by_line(prompt))
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", comparable(text)))
+@lru_cache(maxsize=4)
+def _words_by_line(prompt: str) -> list[set[str]]:
+    """Cached, since most failures share one prompt."""
+    return [set(words_of(line)) for line in prompt.splitlines()]
 
 
 def _warnings(left_out: int, unplayed: Sequence[str], stale: int) -> list[str]:

@@ -1,13 +1,13 @@
 """Keeps held-out messages out of train traces, where an app that remembers across conversations may repeat them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from cortad.improve.cases import Case
-from cortad.improve.literals import spaced
 from cortad.improve.records import Trace
+from cortad.improve.words import Phrase, phrases_in, spaced
 from cortad.played import HIDDEN_LINE
 from cortad.schema.conversation import Turn
 
@@ -19,13 +19,22 @@ class Exam:
     """The messages that only held-out cases send."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        known = " ".join(spaced(step.send) for case in cases if case.side == "train" for step in case.turns)
         sent = {spaced(step.send) for case in cases if case.side != "train" for step in case.turns}
-        self._messages = [words for words in sent if len(words.split()) >= LEAST_TELLING_WORDS and words not in known]
+        self._by_opening: dict[Phrase, set[str]] = {}
+        for message in sent:
+            if opening := next(phrases_in(message.split(), LEAST_TELLING_WORDS), None):
+                self._by_opening.setdefault(opening, set()).add(message)
+        for step in (step for case in cases if case.side == "train" for step in case.turns):
+            for opening, message in list(self._found_in(step.send)):
+                self._by_opening[opening].discard(message)
 
     def shows_in(self, text: str) -> bool:
+        return any(self._found_in(text))
+
+    def _found_in(self, text: str) -> Iterator[tuple[Phrase, str]]:
         words = spaced(text)
-        return any(message in words for message in self._messages)
+        for opening in self._by_opening.keys() & phrases_in(words.split(), LEAST_TELLING_WORDS):
+            yield from ((opening, message) for message in self._by_opening[opening] if message in words)
 
     def screened(self, trace: Trace) -> Trace:
         if trace.split != "train":

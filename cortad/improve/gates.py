@@ -1,13 +1,13 @@
 """Checks a played conversation against its case's gates, all but the rubrics, which the site judges."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 
 from cortad.app.redactor import CUT_MARK
 from cortad.app.turns import MAX_TOOL_CALLS
 from cortad.improve.cases import Case, Expect
 from cortad.improve.records import Miss
+from cortad.improve.words import comparable
 from cortad.masking import mask_secrets
 from cortad.schema.conversation import Fault, Transcript, Turn
 from cortad.wording import listed, quoted
@@ -31,12 +31,6 @@ def check(case: Case, transcript: Transcript, secrets: Collection[str] = ()) -> 
     if len(transcript.turns) < len(case.turns):
         misses += _unanswered(case, len(transcript.turns) + 1, transcript.fault)
     return misses
-
-
-def comparable(text: str) -> str:
-    """Without what a reader would not tell apart: case, spacing, the shape of quotes and how accents are encoded."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(folded.translate(str.maketrans("‘’“”", "''\"\"")).split())
 
 
 def _unanswered(case: Case, number: int, fault: Fault | None) -> Iterator[Miss]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from cortad.improve.pasting import words_of
 from cortad.improve.records import EditLever
+from cortad.improve.words import spaced
 from cortad.program.syntax import source_of
 from cortad.schema.read import Read
 
@@ -59,10 +59,6 @@ def placeholders_in(text: str) -> list[str]:
         # Where they do not pair up, nobody can tell where an expression ends.
         return [text[spans[0][0] : max(mark.end() for mark in _PLACEHOLDER.finditer(text))]]
     return [text[start:end] for start, end in spans]
-
-
-def spaced(text: str) -> str:
-    return f" {' '.join(words_of(text))} "
 
 
 def passage_of(parts: Sequence[str], passages: Sequence[Passage]) -> Passage | None:

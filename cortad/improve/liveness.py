@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from cortad.app import AppFault
 from cortad.improve.cases import Case
 from cortad.improve.errors import InvalidEdit
-from cortad.improve.literals import spaced
 from cortad.improve.sent import is_seen
 from cortad.improve.stage import Stage, Variant
+from cortad.improve.words import spaced
 
 QUESTION = "Does the start command run a build, or code from outside the folder?"
 

@@ -266,6 +266,7 @@ class TracePage(Record, kw_only=True, frozen=True):
     traces: list[Trace]
     next: int | None
     left_out: int
+    """Counted on the last page."""
 
 
 class Source(Record, kw_only=True, frozen=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cortad.improve.files import Change, text_of
-from cortad.improve.pasting import words_of
+from cortad.improve.words import Phrase, phrases_in, words_of
 from cortad.wire.values import nested
 
 CONVERSATION = ("messages", "input", "contents")
@@ -32,7 +32,7 @@ class Sent:
         offered = [each.get("function", each) for each in request.get("tools") or [] if isinstance(each, dict)]
         self.tools.update(str(each["name"]) for each in offered if isinstance(each, dict) and "name" in each)
 
-    def phrases(self) -> set[tuple[str, ...]]:
+    def phrases(self) -> set[Phrase]:
         return {phrase for text in self.texts for phrase in _phrases(text)}
 
 
@@ -50,6 +50,5 @@ def _is_the_apps(item: Mapping[str, Any]) -> bool:
     return item.get("role") in ("system", "developer", "user")
 
 
-def _phrases(text: str) -> Iterator[tuple[str, ...]]:
-    words = words_of(text)
-    return zip(*(words[start:] for start in range(PHRASE)), strict=False)
+def _phrases(text: str) -> Iterator[Phrase]:
+    return phrases_in(words_of(text), PHRASE)

@@ -46,7 +46,6 @@ class Stage:
         self.original: Change = {}
         """What the files that a variant changes held in the user's folder."""
         self._as_is = as_is
-        self._stack = AsyncExitStack()
         self._state: AppState | None = None
 
     async def __aenter__(self) -> Self:
@@ -60,10 +59,12 @@ class Stage:
         self.secrets, self.exam = launch.secrets(), Exam(load_cases(folder))
         if launch.config.url and not self._as_is:
             raise CortadError("An edit is tried on a copy of the app, which a staging address is not. Give --start.")
-        if launch.command or not self._as_is:
-            folder = self._stack.enter_context(earlier_copy(folder, await asyncio.to_thread(snapshot, folder)))
-        self.folder: Path = folder
-        self._app = await self._stack.enter_async_context(App(folder, options, meter=self._meter))
+        async with AsyncExitStack() as stack:
+            if launch.command or not self._as_is:
+                folder = stack.enter_context(earlier_copy(folder, await asyncio.to_thread(snapshot, folder)))
+            self.folder: Path = folder
+            self._app = await stack.enter_async_context(App(folder, options, meter=self._meter))
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from cortad.improve.briefs import examples, excerpts, minibatch
 from cortad.improve.cases import Case, Step
 from cortad.improve.fingerprint import fingerprint
@@ -45,4 +47,13 @@ def test_only_the_apps_own_source_makes_its_traces_stale(tmp_path):
     (tmp_path / "before.json").write_text("{}")
     assert fingerprint(tmp_path) == before
     (tmp_path / "prompt.md").write_text("Be brief.")
+    assert fingerprint(tmp_path) != before
+
+
+@pytest.mark.parametrize("code", ['open(f"./texts/{name}.md")', 'files("shop.texts")', 'HERE / "a b.md"'])
+def test_a_text_file_counts_when_the_code_names_it_or_its_folder(tmp_path, code):
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "app.py").write_text(code)
+    before = fingerprint(tmp_path)
+    (tmp_path / "texts/a b.md").write_text("Be brief.")
     assert fingerprint(tmp_path) != before
