@@ -7,7 +7,7 @@ import click
 from cortad.cli import improving
 from cortad.cli.options import json_flag
 from cortad.cli.output import json_errors
-from cortad.improve import adapters, lines
+from cortad.improve import adapters, printing
 from cortad.improve.records import NO_ADAPTER
 from cortad.improve.store import Store
 from cortad.wording import quoted
@@ -77,7 +77,7 @@ improving.accept_connect_flags(command)
 def _change(project: str, as_json: bool, **order: Any) -> None:
     with json_errors(as_json):
         report = improving.job(improving.site_here(project), **order)
-    improving.conclude(report, lines.of_job(report), as_json)
+    improving.conclude(report, printing.of_job(report), as_json)
 
 
 def _text_of(store: Store, name: str) -> str:

@@ -14,7 +14,7 @@ from cortad.cli.output import json_errors
 from cortad.client import Workspace
 from cortad.config import Options
 from cortad.errors import CortadError
-from cortad.improve import lines
+from cortad.improve import printing
 from cortad.improve.cases import FOLDER, SUFFIX, case_file, load_cases, select
 from cortad.improve.files import locate
 from cortad.improve.records import Cases, Source
@@ -68,8 +68,8 @@ def command(
         site, chosen = improving.site_here(), improving.adapter_named(adapter) if adapter else {}
         options = improving.agreed_options(site, flags, yes=yes)
         report = improving.job(site, options, kind="eval", tags=tags, splits=splits, budget=budget, **chosen)
-    moved = {} if before is None else lines.moves(before, report.cases)
-    improving.conclude(report, lines.of_eval(report, moved) if report.state != "failed" else [], as_json, **moved)
+    moved = {} if before is None else printing.moves(before, report.cases)
+    improving.conclude(report, printing.of_eval(report, moved) if report.state != "failed" else [], as_json, **moved)
     results = {case.result for case in report.cases}
     sys.exit(1 if "failed" in results else 0 if results == {"passed"} and report.state == "done" else 2)
 

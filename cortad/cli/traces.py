@@ -11,7 +11,7 @@ from cortad.cli import improving
 from cortad.cli.options import json_flag
 from cortad.cli.output import json_errors, tell
 from cortad.errors import CortadError
-from cortad.improve import lines
+from cortad.improve import printing
 from cortad.improve.audit import Audit
 from cortad.improve.line import Line
 from cortad.improve.records import TracePage, TraceQuery, trace_line
@@ -74,7 +74,7 @@ def audit(adapter: str, since: datetime | None, as_json: bool) -> None:
 
     with json_errors(as_json):
         found = improving.with_line(improving.site_here(), fetch)
-    improving.say(lines.of_audit(found), found, as_json)
+    improving.say(printing.of_audit(found), found, as_json)
 
 
 improving.accept_connect_flags(command)
