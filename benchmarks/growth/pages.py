@@ -1,4 +1,7 @@
-"""A team's pages, the operator's, the tools that write, export, deletion and backup; and reports and `init`."""
+"""A team's pages, the operator's, the tools that write, export, deletion and backup; and reports and `init`.
+
+Run it on SQLite, since the backup is restored into a new home.
+"""
 
 import io
 import json
@@ -7,6 +10,7 @@ import tempfile
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from typing import get_args
 from uuid import uuid4
 
 from benchmarks.growth import Job
@@ -128,6 +132,8 @@ def operating(owner, scale, folder):
 
 
 def tools(bench, scale):
+    from cortad.schema.tools import Section
+
     size = f"{20 * scale} runs, {10 * scale}k rows"
     bench.step()
     for name, arguments in {
@@ -138,6 +144,8 @@ def tools(bench, scale):
         "dispute": {"id": "finding:1", "why": "It is our logo."},
     }.items():
         yield Job(f"tool {name}", size, undone(partial(bench.tool, name, **arguments)))
+    for section in get_args(Section):
+        yield Job(f"tool status {section}", size, partial(bench.tool, "status", show=section))
 
 
 def reports(bench, count):

@@ -1,9 +1,10 @@
-from django.apps.registry import Apps
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, F, OuterRef
 
 
-def note_assigned_plans(apps: Apps, schema_editor: object) -> None:
+def note_assigned_plans(apps: Any, schema_editor: object) -> None:
     """A plan that no subscription granted is the operator's."""
     granted = apps.get_model("billing", "Customer").objects.filter(team=OuterRef("pk"), granted=OuterRef("plan"))
     apps.get_model("accounts", "Team").objects.exclude(Exists(granted)).update(assigned_plan=F("plan"))

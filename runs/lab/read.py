@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from django.http import HttpResponse
 
 from cortad.schema.suite import Situation
+from cortad.standards.catalogue import WORST_FIRST
 from runs.lab.context import Lab, lab_page
 from runs.models import Revision
-
-STANDARD_ORDER = ("missed", "unclear", "met")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def _sections(revision: Revision) -> dict[str, Sequence[object]]:
         "rules": read.rules,
         "endpoints": [(endpoint, states.get(endpoint.label)) for endpoint in read.endpoints],
         "tools": read.tools,
-        "standards": sorted(read.standards, key=lambda standard: STANDARD_ORDER.index(standard.verdict)),
+        "standards": sorted(read.standards, key=lambda standard: WORST_FIRST.index(standard.verdict)),
         "journeys": _journeys([situation for situation in revision.situations if not situation.held_out]),
         "skipped": read.skipped,
     }
