@@ -47,10 +47,10 @@ class Settings:
 
     def named(self, names: str) -> list[Setting]:
         """Those whose name fits a pattern, but for any that are set to nothing."""
-        return [each for each in self.all if each.value != NOTHING and re.fullmatch(names, each.name)]
+        return [each for each in self.all if each.value is not NOTHING and re.fullmatch(names, each.name)]
 
     def turns_off(self, names: str) -> bool:
-        return any(each.value == NOTHING and re.fullmatch(names, each.name) for each in self.all)
+        return any(each.value is NOTHING and re.fullmatch(names, each.name) for each in self.all)
 
     def _read(self, value: Value, under: tuple[str, ...]) -> None:
         if id(value) in self._seen or len(under) > MAX_DEPTH:

@@ -59,7 +59,11 @@ class Documents:
         return join(map(self.text, paths)) if paths else Opaque("file", parent=path)
 
     def note_written(self, path: Value, writer: SourceFile) -> None:
-        self.written.update(found for pattern in _patterns(path) for found in self._find(pattern, writer.path))
+        """A path of which nothing is known is taken for a prompt's when it is read, but not when it is written."""
+        for pattern in _patterns(path):
+            folders, name = _known_parts(pattern)
+            if folders or "*" not in name or _is_specific(name):
+                self.written.update(self._find(pattern, writer.path))
 
     def loaded(self, paths: Items, reader: SourceFile) -> Value:
         """What a library finds in the prompt file that one of these names: its data, or else its text."""
@@ -99,14 +103,12 @@ class Documents:
 
     def _search(self, pattern: str, reader: str) -> list[str]:
         """Goes by the path's known ending, since the folder that the app starts in is not known."""
-        *folders, name = [part for part in re.split(r"[/\\]", pattern) if part not in ("", ".", "..")] or [""]
-        folders = [folder for folder in folders if "*" not in folder]
+        folders, name = _known_parts(pattern)
         if "*" not in name:
             paths = self._sources.named(name)
         else:
-            is_specific = re.search(r"\w", posixpath.splitext(name)[0].rpartition("*.")[0] or name.partition(".")[0])
             paths = [path for path in self._paths if fnmatchcase(posixpath.basename(path), name)]
-            if not is_specific:
+            if not _is_specific(name):
                 wanted = re.escape(folders[-1]) if folders else "prompts?|personas?|instructions"
                 paths = [path for path in paths if re.search(rf"(^|/)({wanted})/", path, re.I)]
         paths = [path for path in paths if path.endswith(DOCUMENT_SUFFIXES) or "prompt" in path.lower()]
@@ -121,6 +123,17 @@ def is_record(file: SourceFile) -> bool:
     """Whether a file is, by its name or its shape, a record that an app keeps of its conversations."""
     is_dialogue = file.path.endswith((".json", ".jsonl")) and len(TURN.findall(file.text)) > MAX_EXAMPLE_TURNS
     return is_dialogue or bool(RECORD.search(file.path) and not re.search("(?i)prompt|instruction|system", file.path))
+
+
+def _known_parts(pattern: str) -> tuple[list[str], str]:
+    """Its folders that have no wildcard, and its file's name."""
+    *folders, name = [part for part in re.split(r"[/\\]", pattern) if part not in ("", ".", "..")] or [""]
+    return [folder for folder in folders if "*" not in folder], name
+
+
+def _is_specific(name: str) -> bool:
+    """Whether a name with wildcards says more than its suffix."""
+    return bool(re.search(r"[^\W_]", posixpath.splitext(name)[0].rpartition("*.")[0] or name.partition(".")[0]))
 
 
 def _patterns(path: Value) -> list[str]:

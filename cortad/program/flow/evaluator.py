@@ -163,7 +163,7 @@ class Evaluator(Objects):
 
     def _attribute(self, expr: tree.Attribute, scope: Scope) -> Value:
         owner = self.evaluate(expr.owner, scope)
-        return Opaque(expr.name) if owner == NOTHING else self.member(owner, expr.name)
+        return Opaque(expr.name) if owner is NOTHING else self.member(owner, expr.name)
 
     def _index(self, expr: tree.Index, scope: Scope) -> Value:
         return self._item(self.evaluate(expr.owner, scope), self.evaluate(expr.key, scope))
@@ -207,7 +207,7 @@ class Evaluator(Objects):
             return self.counted(path_of([left, right]))
         if expr.operator == "%" and isinstance(left, Text):
             return self.counted(fill(left, right.entries if isinstance(right, Table) else {}, elements_of(right)))
-        if expr.operator == "|" and (Class in kinds or right == NOTHING):
+        if expr.operator == "|" and (Class in kinds or right is NOTHING):
             return join([left, right])
         if expr.operator == "|" and kinds == {Table}:
             merge(table := Table({}), join([left, right]))

@@ -212,7 +212,7 @@ class Interpreter(Evaluator):
         if not is_method:
             return self.call(target, arguments, keywords, site)
         assert isinstance(expr.callee, tree.Attribute)
-        if target == NOTHING:
+        if target is NOTHING:
             owner = expr.callee.owner
             target = Opaque(owner.name if isinstance(owner, tree.Attribute) else getattr(owner, "id", ""))
         owners = options_of(target)

@@ -143,7 +143,7 @@ class Objects(ABC):
                 run.barren_steps[function] += self.steps - steps
             if _takes_no_object(arguments, keywords) and all(map(_says_nothing, options_of(result))):
                 run.fruitless[function, closure.receiver] += 1
-        run.results[function] = result if result != NOTHING else Opaque(function.name)
+        run.results[function] = result if result is not NOTHING else Opaque(function.name)
         return run.results[function]
 
     def own_parameters(self, closure: Closure) -> list[tree.Parameter]:
@@ -175,17 +175,17 @@ class Objects(ABC):
             else:
                 default = self.optional(parameter.default, scope)
                 value = join([default, unknown_keywords and self.member(unknown_keywords, name)])
-            if value == NOTHING or is_unknown(value):
+            if value is NOTHING or is_unknown(value):
                 value = self._typed(parameter, value, scope)
             self.bind(parameter.target, value, scope)
             if closure.function.name == "constructor" and isinstance(receiver, Instance):
                 receiver.attributes.setdefault(name, value)
 
     def _typed(self, parameter: tree.Parameter, value: Value, scope: Scope) -> Value:
-        if value == NOTHING and parameter.default:
+        if value is NOTHING and parameter.default:
             return value
         typed = self.stand_in(self.optional(parameter.annotation, scope))
-        return join([typed, value]) if typed or value != NOTHING else Opaque(parameter.name)
+        return join([typed, value]) if typed or value is not NOTHING else Opaque(parameter.name)
 
     def stand_in(self, kind: Value | None) -> Value | None:
         """An object of an annotated type, for a value that comes from a framework or a container."""
@@ -253,9 +253,9 @@ class Objects(ABC):
             factory = declared.keywords.get("default_factory")
             made = self.enter(factory, [], {}) if isinstance(factory, Closure) else None
             declared = join([*declared.arguments[:1], declared.keywords.get("default"), made])
-        if own != NOTHING:
+        if own is not NOTHING:
             return join([own, declared]) if is_unknown(own) else own
-        if declared and declared != NOTHING:
+        if declared and declared is not NOTHING:
             return self._bound(declared, instance)
         for cls in instance.cls.lineage:
             if name in cls.annotations and (typed := self.stand_in(self.evaluate(cls.annotations[name], cls.scope))):

@@ -142,7 +142,7 @@ def has_default(default: Value | None) -> bool:
         return default is not None
     given = default.keywords.get("default") or default.keywords.get("default_factory")
     value = given or next(iter(default.arguments), None)
-    return value == NOTHING or (value is not None and not (isinstance(value, Opaque) and not value.name))
+    return value is NOTHING or (value is not None and not (isinstance(value, Opaque) and not value.name))
 
 
 def _type_named(name: str) -> FieldType | None:

@@ -172,6 +172,13 @@ def test_what_the_app_has_saved_of_its_users_is_never_read(tmp_path, name, savin
     assert "secret name" not in repr(read)
 
 
+@pytest.mark.parametrize("path", ["f'{folder}/{name}'", "f'{name}.md'", "f'{user}_{day}'", "f'uploads/{name}'"])
+def test_writing_to_some_other_file_does_not_hide_the_prompt_files(tmp_path, path):
+    app = python_app("open('prompts/shop_clerk.md').read()") + f"open({path}, 'w')"
+    read = read_files(tmp_path, {"app.py": app, "prompts/shop_clerk.md": LINES})
+    assert places(read) == {RULE: "prompts/shop_clerk.md:2"}
+
+
 def test_a_prompt_in_a_script_without_spaces_is_read(tmp_path):
     read = read_files(tmp_path, {"app.py": python_app("'你是客服助手。请用中文回答。'")})
     assert places(read) == {"请用中文回答。": "app.py:6"}
