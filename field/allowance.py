@@ -16,6 +16,7 @@ from field.models import Conversation, Stream
 from field.rollups import Changes
 
 ADMITTED_AT_A_TIME = 500
+"""One charge pays for five batches of reading, and the team's lock is held only briefly."""
 
 State = Conversation.State
 

@@ -15,6 +15,8 @@ from runs.results import Count
 from runs.scope import main_branch
 
 FIXES_SHOWN = 5
+VERIFIES_SEARCHED = 200
+"""The newest, so that the page does not slow as a project ages."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,16 @@ def beside_lab(project: Project, rules: Sequence[RuleTotals]) -> list[Beside]:
 def fixes_of(stream: Stream) -> list[Fix]:
     """Each finding's last verify that held. Its own day is on neither side, since it may hold replies of both."""
     verifies = stream.project.runs.filter(verdict__isnull=False).select_related("target__finding").defer("questions")
-    held = (run for run in verifies.order_by("-created_at") if run.verdict and run.verdict.verdict == "holds")
+    held = (
+        run
+        for run in verifies.order_by("-created_at")[:VERIFIES_SEARCHED]
+        if run.verdict and run.verdict.verdict == "holds"
+    )
+    rules = stream.rules.order_by("-pk")
     fixes: dict[int, Fix] = {}
     for verify in held:
         finding = verify.verified.finding
-        rule = stream.rules.filter(question__in=finding.questions).order_by("pk").last()
+        rule = next((rule for rule in rules if rule.question in finding.questions), None)
         if rule and finding.pk not in fixes:
             fixes[finding.pk] = _fix(stream, verify, rule)
         if len(fixes) == FIXES_SHOWN:

@@ -1,5 +1,7 @@
 """Finds, gives out and deletes a project's stored conversations."""
 
+from typing import NamedTuple
+
 from django.db.models import QuerySet
 
 from accounts.audit import audit
@@ -37,20 +39,27 @@ def said_in(conversation: Conversation) -> list[tuple[Exchange, Verdicts | None]
     return [(each, read) for each, read in kept if each.reply is not None and not (read and read.aside)]
 
 
-def conversation_turns(project: Project, id: str) -> list[Turn] | None:
-    """Masked. None when the project has no such conversation, or its text has expired."""
-    conversation = conversation_of(project, id)
-    return ([turn_of(each, conversation.thread) for each, _ in said_in(conversation)] or None) if conversation else None
+class Replay(NamedTuple):
+    """What it takes to have a conversation again. The text is masked."""
+
+    turns: list[Turn]
+    breaks: list[tuple[int, str]]
+    """Each rule that broke, with the number of its turn, from 1."""
+    endpoint: str
+    """The one that its last reply was read as. Empty until it has been read."""
 
 
-def conversation_breaks(project: Project, id: str) -> list[tuple[int, str]]:
-    """Each rule that broke, with the number, from 1, of its turn in `conversation_turns`."""
+def replay_of(project: Project, id: str) -> Replay | None:
+    """None when the project has no such conversation, or its text has expired."""
     conversation = conversation_of(project, id)
-    if conversation is None:
-        return []
-    texts = dict(conversation.stream.rules.values_list("pk", "text"))
-    numbered = enumerate(said_in(conversation), 1)
-    return [(number, texts[rule]) for number, (_, read) in numbered if read for rule in read.broke]
+    if conversation is None or not (said := said_in(conversation)):
+        return None
+    rules = dict(conversation.stream.rules.values_list("pk", "text"))
+    return Replay(
+        turns=[turn_of(exchange, conversation.thread) for exchange, _ in said],
+        breaks=[(number, rules[rule]) for number, (_, read) in enumerate(said, 1) if read for rule in read.broke],
+        endpoint=next((read.endpoint for _, read in reversed(said) if read), ""),
+    )
 
 
 def search(stream: Stream, *, text: str = "", rule: str = "", journey: str = "") -> QuerySet[Conversation]:

@@ -26,6 +26,7 @@ from field.models import Alert, AlertRoute
 MAX_ATTEMPTS = 12
 """One at each check for alerts, so over two hours."""
 TIMEOUT_SECONDS = 10
+"""An owner who tries a webhook waits this long at most."""
 
 
 def undelivered() -> QuerySet[Alert]:

@@ -12,6 +12,7 @@ from field.models import Import, ImportBatch
 from field.streams import stream_locked, stream_of
 
 BATCH = 500
+"""Conversations in one task, during which live ingest waits for the stream's lock."""
 REFUSALS_KEPT = 1_000
 """Past this many, the file has one fault throughout."""
 

@@ -15,6 +15,7 @@ from field.threads import blanked, searchable
 
 AT_A_TIME = 500
 SPANS_AT_A_TIME = 20_000
+"""In one step, so that a backlog never keeps ingest waiting for long. Spans are far cheaper than conversations."""
 
 State = Conversation.State
 

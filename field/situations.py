@@ -16,6 +16,7 @@ RULES_TAKEN = 5
 SITUATIONS_A_RULE = 3
 """With the rules taken, at most 15 trials on a sweep of 55."""
 CONVERSATIONS_SEARCHED = 20
+"""For each rule, the newest. Some will repeat another, or be too long to play."""
 MAX_MESSAGE = 2_000
 """A longer one is a pasted document or the app's own template, and not something to play again."""
 

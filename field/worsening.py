@@ -7,6 +7,7 @@ from typing import NamedTuple
 WINDOWS = (1, 2, 7)
 """Days, ending today. The short ones catch a bad release, and the long one a slide on thin traffic."""
 BASELINE_DAYS = 28
+"""Whole weeks, so that each weekday weighs the same."""
 CHECK_MINUTES = 10
 FALSE_ALERTS_A_MONTH = 0.5
 """Shared out over every rule, window and check of a project. Checks overlap, so the true number is far lower."""

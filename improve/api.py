@@ -20,6 +20,7 @@ from runs.holding import hold
 from runs.scope import scope_of
 
 POLL_SECONDS = 10
+"""How long a poll for orders is held: a third of the SILENCE after which its connector is taken to be gone."""
 
 Body = TypeVar("Body")
 

@@ -1,20 +1,18 @@
-from typing import Any
+from typing import Any, get_args
 from uuid import uuid4
 
 import msgspec
 from django import forms
 
 from cortad.errors import CortadError
-from cortad.improve.records import ALGORITHMS, DEFAULT_BUDGET, MAX_PATCH_LENGTH, Order
+from cortad.improve.records import ALGORITHMS, DEFAULT_BUDGET, MAX_PATCH_LENGTH, Kind, Order
 from cortad.improve.schedule import MAX_BUDGET
-
-KINDS = ("eval", "propose", "try", "tune", "apply", "discard", "revert", "deploy", "remove", "merge")
 
 
 class OrderForm(forms.Form):
     """Any of the tab's buttons. A field that one leaves out takes the order's default."""
 
-    kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS])
+    kind = forms.ChoiceField(choices=[(kind, kind) for kind in get_args(Kind) if kind != "scheduled"])
     budget = forms.IntegerField(min_value=1, max_value=MAX_BUDGET, required=False, initial=DEFAULT_BUDGET)
     proposer = forms.CharField(max_length=200, required=False)
     algorithm = forms.ChoiceField(choices=[(name, name) for name in ALGORITHMS], required=False)

@@ -50,6 +50,7 @@ List each line of `adapter` that cannot be obeyed together with a line of `promp
 only adds detail is no contradiction. The list may be empty.
 """
 MAX_ANSWER_TOKENS = 3_000
+"""Room for the longest adapter. Each call reserves five times this from the budget."""
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

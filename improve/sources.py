@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from cortad.improve.cases import MAX_TEXT, Case, Expect, Step
 from cortad.schema.base import key_of
 from cortad.schema.conversation import Turn
-from field.conversations import conversation_breaks, conversation_turns
+from field.conversations import replay_of
 from runs.errors import NotFound
 from runs.models import Sighting, Trial, trial_label
 from runs.scope import FINDING_ID, Scope
@@ -29,8 +29,8 @@ def cases_from(*, scope: Scope, id: str) -> list[Case]:
             return [_from_trial(found, keys=None, tags=[])]
     if id.lower().startswith("finding") and FINDING_ID.fullmatch(id):
         return _from_findings([scope.sighting(id)])
-    if turns := conversation_turns(scope.project, id):
-        return [_case(turns, conversation_breaks(scope.project, id), "", ["production"], f"From conversation {id}.")]
+    if replay := replay_of(scope.project, id):
+        return [_case(replay.turns, replay.breaks, replay.endpoint, ["production"], f"From conversation {id}.")]
     raise NotFound(
         "This project has no visible trial, and no production conversation with its text, by that id."
         " Give one such as t-00a1 or c-12, a finding such as finding:1, or `findings`."

@@ -16,6 +16,7 @@ from runs.errors import NotFound
 KEPT_TRACES = 10_000
 """For each folder, of candidates and of the app as it is: five rollouts of the most cases that there can be."""
 PAGE = 200
+"""Traces in memory, or in one answer, at a time."""
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from cortad.cli.options import connect_flags
+from cortad.cli.output import tell
 from cortad.client import Site, Workspace, open_site
 from cortad.config import Options
 from cortad.connector import obtain_consent, run_until_stopped
@@ -73,7 +74,7 @@ def job(site: Site, options: Options | None = None, **order: Any) -> Report:
     def show(report: Report) -> None:
         if not report.ended and report.message not in told:
             told.add(report.message)
-            click.echo(report.message, err=True)
+            tell(report.message)
 
     try:
         wanted = msgspec.convert({"id": str(uuid4()), **{k: v for k, v in order.items() if v is not None}}, Order)
@@ -97,7 +98,7 @@ def conclude(report: Report, lines: Iterable[str], as_json: bool, **more: object
     if as_json or (lines := list(lines)):
         say(lines, {**msgspec.to_builtins(report), **more, **failure}, as_json)
     if failure:
-        click.echo(one_line(report.message), err=True)
+        tell(one_line(report.message))
         sys.exit(2)
 
 

@@ -20,6 +20,7 @@ FAILING, PASSING = 8, 2
 """Examples in one brief: enough failures to show a pattern, and a little of what must not break."""
 MAX_TEXT = 1_500
 MAX_TURNS = 6
+"""With the characters above for each text, an example takes about 5,000 tokens at most."""
 MAX_SOURCE = 60_000
 """Characters of source, about 15,000 tokens."""
 TOOL_LINES = 12

@@ -20,6 +20,7 @@ from cortad.llm.errors import OverBudget
 HEARTBEAT_SECONDS = 1
 """Also how soon a stop takes effect."""
 PARTING_SECONDS = 5
+"""For the last report. Someone who has pressed Ctrl-C will not wait longer for a site that is down."""
 
 
 KINDS: dict[Kind, Callable[[Work], Awaitable[None]]] = {

@@ -16,7 +16,9 @@ DEFAULT_BUDGET = 400_000
 """About a baseline, three rounds and the final test, for twenty short cases."""
 DEFAULT_ROUNDS = 6
 MAX_ROUNDS = 100
+"""More would fit no budget, and every heartbeat carries them all."""
 MAX_PATCH_LENGTH = 1_000_000
+"""Characters: a patch of the most lines, at a hundred each."""
 
 Result = Literal["passed", "failed", "error"]
 EditLever = Literal["tool_surface", "tool_description", "prompt", "limits"]

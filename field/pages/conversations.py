@@ -18,6 +18,7 @@ from field.threads import folded
 
 PAGE_SIZE = 25
 MAX_PAGE = 400
+"""Each page skips all those before it. Further back, a search is the way."""
 EXCERPT = 240
 
 

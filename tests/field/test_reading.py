@@ -9,7 +9,7 @@ from cortad.judge import compile_questions
 from cortad.schema.read import Endpoint, Prompt, Rule
 from cortad.schema.suite import Situation
 from field import reading, tasks
-from field.conversations import conversation_breaks, conversation_delete, conversation_turns, public_id
+from field.conversations import conversation_delete, public_id, replay_of
 from field.naming import names_of
 from field.rates import question_rates
 from runs.leases import MAX_ATTEMPTS
@@ -78,7 +78,7 @@ def test_another_team_sees_nothing(production, outsider):
     production.post(talk("c", "Hi", EMOJI))
     work()
     assert Production(outsider).tool()["data"]["conversations"] == 0
-    assert conversation_turns(outsider.project, public_id(production.conversations.get())) is None
+    assert replay_of(outsider.project, public_id(production.conversations.get())) is None
     assert question_rates(outsider.project) == {}
 
 
@@ -86,8 +86,9 @@ def test_a_conversation_is_given_out_by_either_id(production):
     production.post(talk("thread-1", "Hi", GOOD, "And?", EMOJI))
     work()
     for id in ("thread-1", public_id(production.conversations.get())):
-        assert [turn.reply for turn in conversation_turns(production.project, id)] == [GOOD, EMOJI]
-        assert conversation_breaks(production.project, id) == [(2, "Never use emoji.")]
+        turns, breaks, endpoint = replay_of(production.project, id)
+        assert [turn.reply for turn in turns] == [GOOD, EMOJI]
+        assert (breaks, endpoint) == ([(2, "Never use emoji.")], "POST /chat")
 
 
 def test_signals_are_read_and_the_undecided_are_outside_the_percentage(production, classifiers):
