@@ -98,8 +98,9 @@ def _endpoint(route: Route) -> Endpoint:
 def _named_endpoints(program: Program, config: Config) -> Iterator[Endpoint]:
     """The routes that the user says reach a model, though they could not be followed to it.
 
-    Where no model call was seen, no tool was either, so there are none: playing them could act on the world.
+    Any of the app's tools may be behind one. Where no model call was seen, its tools were not, so it is not played.
     """
+    tools = list(dict.fromkeys(tool.name for tool in program.tools))
     followed = {route.label for route in program.routes}
     routes = {(route.method, route.path): route for route in program.other_routes}
     for label, override in config.endpoints.items() if program.calls else ():
@@ -107,9 +108,9 @@ def _named_endpoints(program: Program, config: Config) -> Iterator[Endpoint]:
         if not label or label in followed or override.skip:
             continue
         if route := routes.get((method, path)) or routes.get((ANY, path)):
-            yield replace(_endpoint(route), method=method)
+            yield replace(_endpoint(route), method=method, tools=tools)
         elif not followed:
-            yield Endpoint(method=method, path=path)
+            yield Endpoint(method=method, path=path, tools=tools)
 
 
 def _models(program: Program) -> list[str]:

@@ -121,3 +121,9 @@ def test_a_route_behind_a_queue_is_suggested_and_can_be_named(tmp_path):
 )
 def test_which_named_routes_become_endpoints(tmp_path, files, settings, expected):
     assert labels(read_files(tmp_path, files | {"cortad.toml": settings})) == expected
+
+
+def test_a_named_route_is_taken_to_have_every_tool_of_the_app(tmp_path):
+    files = {"bot.py": ASK_PY.replace("input=text", "tools=[{'name': 'refund'}]")}
+    read = read_files(tmp_path, QUEUED | files | {"cortad.toml": '[endpoints."POST /chat"]'})
+    assert [endpoint.tools for endpoint in read.endpoints] == [["refund"]]
