@@ -9,4 +9,4 @@ sys.dont_write_bytecode = False
 # A read or a run keeps most of what it allocates, so looking for cycles every 700 objects only costs time.
 gc.set_threshold(50_000)
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
