@@ -1,8 +1,11 @@
 """How many requests run at once: halved when the other side pushes back, and regained slowly."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from time import monotonic
 
 
@@ -43,3 +46,15 @@ class Throttle:
 
     def speed_up(self) -> None:
         self._limit = min(self._most, self._limit + 1 / self._limit)
+
+
+def wait_asked_in(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a refusal asks for, if it names any."""
+    value = headers.get("Retry-After", "")
+    for number, per_second in ((headers.get("Retry-After-Ms", ""), 1000), (value, 1)):
+        if re.fullmatch(r"\d+(?:\.\d+)?", number):
+            return float(number) / per_second
+    try:
+        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    except (TypeError, ValueError):
+        return None

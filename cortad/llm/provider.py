@@ -3,12 +3,9 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import cache
-from time import time
 from typing import Annotated, Any
 
 import httpx2
@@ -20,6 +17,7 @@ from cortad.llm.config import ModelConfig
 from cortad.llm.errors import ModelError, RateLimited, Transient, Unsupported, Unusable
 from cortad.llm.transport import Response, Transport
 from cortad.schema.conversation import Usage
+from cortad.throttle import wait_asked_in
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 
@@ -120,7 +118,7 @@ def _refusal_error(response: Response) -> ModelError:
         return Unusable(f"its server knows no such model or path (HTTP {status}); check the name and the URL")
     if status < 400:
         return Unusable(f"its URL redirects (HTTP {status}); give the final URL")
-    retry_after = _retry_after(response.headers)
+    retry_after = wait_asked_in(response.headers)
     if status in (429, 529) or (status == 503 and retry_after is not None):
         return RateLimited(f"it is rate-limited or overloaded (HTTP {status})", retry_after)
     if status == 413 or _TOO_LONG.search(said):
@@ -128,13 +126,3 @@ def _refusal_error(response: Response) -> ModelError:
     if status in (408, 409) or status >= 500:
         return Transient(f"its server failed (HTTP {status})")
     return ModelError(f"its server refused the request (HTTP {status})")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after-ms"]) / 1000
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after"])
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time()
-    return None

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from cortad.schema.conversation import Fault
 from cortad.tap.link import MAX_BODY_BYTES, TooLong
+from cortad.throttle import wait_asked_in
 
 DEFAULT_RETRY_AFTER = 1.0
 """Seconds, for a rate limit that names no wait."""
@@ -90,11 +89,5 @@ def budget_fault(cause: str) -> Fault:
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
-    value = headers.get("Retry-After", "")
-    for number, per_second in ((headers.get("Retry-After-Ms", ""), 1000), (value, 1)):
-        if re.fullmatch(r"\d+(?:\.\d+)?", number):
-            return float(number) / per_second
-    try:
-        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError):
-        return DEFAULT_RETRY_AFTER
+    asked = wait_asked_in(headers)
+    return DEFAULT_RETRY_AFTER if asked is None else asked
