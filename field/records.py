@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from cortad.schema.base import key_of
-from cortad.schema.conversation import ToolCall
+from cortad.schema.conversation import Ending, ToolCall
 from cortad.schema.suite import Reading
 
 DISTINCT_REPLY = 120
 """Characters from which a reply tells its exchange from others by itself."""
 BETWEEN_MESSAGES = "\n\n"
 """Joins the messages of one reply."""
-
-Ending = Literal["complete", "cut", "filtered"]
 
 
 def day_of(at: float) -> date:

@@ -6,8 +6,7 @@ from cortad.schema.app import EndpointState
 from cortad.schema.base import Record
 from cortad.schema.conversation import Fault
 from cortad.schema.suite import Reading
-
-VerifyVerdict = Literal["holds", "overfit", "worse", "no_change", "undecided"]
+from cortad.stats import Outcome
 
 
 class Interval(Record, kw_only=True, frozen=True):
@@ -115,7 +114,7 @@ class RunResult(Record, kw_only=True, frozen=True):
 
 
 class VerifyResult(Record, kw_only=True, frozen=True):
-    verdict: VerifyVerdict
+    verdict: Outcome
     visible: Change
     held_out: Change
     fallen: list[Fallen] = []

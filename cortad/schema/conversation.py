@@ -5,6 +5,7 @@ from typing import Literal
 from cortad.schema.base import Record
 
 Side = Literal["app", "cortad"]
+Ending = Literal["complete", "cut", "filtered"]
 
 
 class Usage(Record, kw_only=True, frozen=True):
@@ -48,7 +49,7 @@ class Turn(Record, kw_only=True, frozen=True):
     """What the answering model wrote, which the app may have unwrapped to make the reply."""
     rules: list[str] | None = None
     """Keys of the rules that were in the prompt of a model call which the reply came from."""
-    ending: Literal["complete", "cut", "filtered"] | None = None
+    ending: Ending | None = None
     """Why the model stopped: it was done, it reached its token limit, or a content filter refused."""
     model_calls: int = 0
     usage: Usage = Usage()

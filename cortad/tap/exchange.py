@@ -9,13 +9,13 @@ from typing import Any
 import aiohttp
 
 from cortad.errors import CortadError
-from cortad.schema.conversation import Fault, ToolCall, Usage
+from cortad.schema.conversation import Ending, Fault, ToolCall, Usage
 from cortad.tap import faults
 from cortad.tap.dialects import Answer, Call, Dialect, Json
 from cortad.tap.hidden import Hidden
 from cortad.tap.link import Link, body_of, chunks_of, error_body
 from cortad.tap.meter import DEFAULT_OUTPUT_LIMIT, Meter, charge_for, cost_of
-from cortad.tap.records import Ending, ModelCall
+from cortad.tap.records import ModelCall
 from cortad.tap.tools import MayRun, Policy, objects_in
 
 MAX_ROUNDS = 5

@@ -3,9 +3,7 @@
 from typing import Literal
 
 from cortad.schema.base import Record
-from cortad.schema.conversation import Fault, ToolCall, Usage
-
-Ending = Literal["complete", "cut", "filtered"]
+from cortad.schema.conversation import Ending, Fault, ToolCall, Usage
 
 
 class Message(Record, kw_only=True, frozen=True):

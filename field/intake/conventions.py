@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from cortad.schema.conversation import Ending
 from field.intake.messages import Message, first, messages_of
 from field.intake.otlp import Attributes, Entry
 from field.intake.values import TOO_DEEP, BadItem, Masker, parse_json
 from field.limits import MAX_NESTING
-from field.records import Ending
 
 CONVERSATION_ID = (
     "gen_ai.conversation.id",

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from cortad import simulated
 from cortad.schema.base import key_of
+from cortad.schema.conversation import Ending
 from field.intake import conventions
 from field.intake.conventions import Tokens
 from field.intake.exchanges import thread_of
@@ -14,7 +15,7 @@ from field.intake.messages import Message, first, limit_count, limit_size, messa
 from field.intake.otlp import Attributes, Entry, Signal
 from field.intake.values import BadItem, Masker, as_name, parse_json, plausible
 from field.limits import MAX_EXCHANGES
-from field.records import Arrival, Ending
+from field.records import Arrival
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CHOICE = "gen_ai.choice"

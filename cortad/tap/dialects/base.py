@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cortad.schema.conversation import Usage
-from cortad.tap.records import Ending, Message
+from cortad.schema.conversation import Ending, Usage
+from cortad.tap.records import Message
 from cortad.tap.tools import MayRun, Offer
 from cortad.wire.sse import EVENT_END, encode_event, parse_events
 
