@@ -1,3 +1,4 @@
+from django.http import HttpRequest
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
@@ -5,9 +6,9 @@ from rest_framework.request import Request
 from accounts.models import Token, User
 
 
-def bearer_secret(header: str) -> str:
-    """The secret in an `Authorization` header, or nothing when the header is of another kind."""
-    scheme, _, secret = header.strip().partition(" ")
+def bearer_secret(request: HttpRequest) -> str:
+    """The secret in the `Authorization` header, or nothing when the header is of another kind."""
+    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""
 
 
@@ -15,7 +16,7 @@ class TokenAuthentication(BaseAuthentication):
     """`Authorization: Bearer TOKEN`. `request.auth` is the `Token`, with its project and team loaded."""
 
     def authenticate(self, request: Request) -> tuple[User, Token]:
-        secret = bearer_secret(request.headers.get("Authorization", ""))
+        secret = bearer_secret(request)
         if not secret:
             raise AuthenticationFailed("No token was sent. Set CORTAD_TOKEN, or run `cortad connect CODE`.")
         token = Token.use(secret)

@@ -7,10 +7,10 @@ from rest_framework.decorators import api_view, authentication_classes, permissi
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.api import body_of
 from accounts.rate_limits import ConnectThrottle
 from accounts.services import connect_code_redeem
 from cortad.schema.base import Record
-from runs.api import body_of
 
 MAX_BODY_BYTES = 64 * 2**10
 """Far more than a code and a name. Anyone can post here."""

@@ -23,6 +23,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import switch_to
+from accounts.api import body_of, token_of
 from accounts.authentication import bearer_secret
 from accounts.model_keys import model_key_set
 from accounts.models import Project, Token, User
@@ -33,7 +34,6 @@ from cortad.client.local_site import local_key
 from cortad.llm import ModelConfig
 from cortad.schema.base import Record
 from cortad.schema.protocol import Name
-from runs.api import body_of, token_of
 
 LOCAL_EMAIL = "you@cortad.localhost"
 SIGN_IN_SECONDS = 3600
@@ -60,7 +60,7 @@ def local_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
 @permission_classes([])
 def open_project(request: Request) -> Response:
     """Give a token for a folder's project, which is made the first time."""
-    given = bearer_secret(request.headers.get("Authorization", ""))
+    given = bearer_secret(request)
     if not secrets.compare_digest(given.encode(), local_key().encode()):
         raise PermissionDenied("That is not this site's key.")
     folder = body_of(request, Folder)

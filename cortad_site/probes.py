@@ -32,7 +32,7 @@ def ready(request: HttpRequest) -> HttpResponse:
 def metrics(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         return _answer("This site has no CORTAD_METRICS_TOKEN, and so no metrics.", status=404)
-    given = bearer_secret(request.headers.get("Authorization", ""))
+    given = bearer_secret(request)
     if not secrets.compare_digest(given.encode(), settings.METRICS_TOKEN.encode()):
         return _answer("Send `Authorization: Bearer $CORTAD_METRICS_TOKEN`.", status=401)
     return HttpResponse(generate_latest(REGISTRY), content_type=CONTENT_TYPE_LATEST)

@@ -92,7 +92,7 @@ def _in_turn(work: Callable[[], HttpResponse]) -> HttpResponse:
 
 
 def _stream(request: HttpRequest) -> Stream:
-    key = IngestKey.use(bearer_secret(request.headers.get("Authorization", "")))
+    key = IngestKey.use(bearer_secret(request))
     if key is None:
         text = (
             "Send `Authorization: Bearer $CORTAD_INGEST_KEY` with a live ingest key. An owner makes one at /lab#field."

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import msgspec
 from django.http import HttpResponse
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
+from accounts.api import body_of, json_response, token_of
 from cortad.improve.asks import Ask
 from cortad.improve.records import Board, Cases, Order, Progress, Reply, Source, Switch, TraceQuery, Traces
 from cortad.schema.base import Record
@@ -15,7 +15,6 @@ from improve import folders, jobs, traces
 from improve.asking import answer_to
 from improve.models import Folder
 from improve.sources import cases_from
-from runs.api import body_of, token_of
 from runs.holding import hold
 from runs.scope import scope_of
 
@@ -30,15 +29,11 @@ def _folder(request: Request, workspace: str) -> Folder:
     return folders.folder_of(project=token.project, user=token.user, workspace=workspace)
 
 
-def _json(record: object) -> HttpResponse:
-    return HttpResponse(msgspec.json.encode(record or Record()), content_type="application/json")
-
-
 def _endpoint(kind: type[Body], act: Callable[[Folder, Body], object]) -> Any:
     @api_view(["POST"])
     def view(request: Request, workspace: str) -> HttpResponse:
         body = body_of(request, kind)
-        return _json(act(_folder(request, workspace), body))
+        return json_response(act(_folder(request, workspace), body) or Record())
 
     return view
 
@@ -63,7 +58,7 @@ def _cases(folder: Folder, source: Source) -> Cases:
 def _orders(request: Request, workspace: str) -> HttpResponse:
     folder = _folder(request, workspace)
     connector = folder.connector
-    response = _json(Reply(order=(order := folders.next_order(folder))))
+    response = json_response(Reply(order=(order := folders.next_order(folder))))
     if connector and not order:
         hold(response, connector, POLL_SECONDS)
     return response

@@ -3,9 +3,9 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.api import body_of, token_of
 from cortad.schema.tools import TOOLS, Arguments
 from cortad_site.tools.table import Refused, tool_call
-from runs.api import body_of, token_of
 from runs.holding import hold
 
 MAX_ARGUMENT_BYTES = 64 * 2**10

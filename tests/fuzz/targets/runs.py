@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import msgspec
 
+from accounts.api import body_of
 from cortad.errors import CortadError
 from cortad.judge.by_model import QuestionVerdict, _find
 from cortad.llm.answers import read_answer
 from cortad.llm.errors import BadAnswer
 from cortad.quoting import Marks, marks_of
 from cortad.schema.protocol import Batch
-from runs.api import body_of
 from tests.fuzz import Target, text
 
 VERDICT = b'{"evidence": "It does.", "status": "held", "quote": "", "missing": "", "confidence": 0.9}'
