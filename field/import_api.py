@@ -5,11 +5,11 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cortad.schema.imports import MAX_IMPORT_BYTES
+from accounts.api import token_of
+from cortad.limits import MAX_IMPORT_BYTES
 from cortad.wording import counted
 from field.imports import import_start
 from field.models import Import
-from runs.api import token_of
 
 REFUSALS_PRINTED = 20
 

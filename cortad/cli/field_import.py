@@ -11,7 +11,7 @@ from cortad.cli.options import json_flag
 from cortad.cli.output import json_errors, show
 from cortad.client import Answer, Workspace, open_site
 from cortad.client.site import post, printable
-from cortad.schema.imports import MAX_IMPORT_BYTES
+from cortad.limits import MAX_IMPORT_BYTES
 
 IMPORTS = "/api/v1/field/imports"
 POLL_SECONDS = 0.3

@@ -9,8 +9,8 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from cortad.errors import CortadError
+from cortad.limits import MAX_IMPORT_BYTES
 from cortad.schema.base import key_of
-from cortad.schema.imports import MAX_IMPORT_BYTES
 from field.intake.bodies import TooLarge
 from field.intake.posted import EXAMPLE, arrival_of
 from field.intake.tables import Refusal, Row, columns_of, conversations_of, csv_rows

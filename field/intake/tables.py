@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from cortad.errors import CortadError
-from cortad.schema.imports import MAX_IMPORT_BYTES
+from cortad.limits import MAX_IMPORT_BYTES
 from field.intake.dates import iso_dates
 from field.intake.messages import ROLES
 from field.intake.values import BadItem, shown

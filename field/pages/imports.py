@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from accounts.access import project_required, signed_in_user
 from accounts.models import Project
 from accounts.pages.helpers import errors_as_messages
-from cortad.schema.imports import MAX_IMPORT_BYTES
+from cortad.limits import MAX_IMPORT_BYTES
 from field.imports import import_start
 from field.models import Import
 

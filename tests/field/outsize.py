@@ -13,7 +13,7 @@ from cortad.improve.exam import Exam
 from cortad.improve.fingerprint import fingerprint
 from cortad.improve.patches import MAX_LINES, from_patch
 from cortad.improve.proof import has_syntax_error
-from cortad.schema.imports import MAX_IMPORT_BYTES
+from cortad.limits import MAX_IMPORT_BYTES
 from field import limits
 from field.intake.files import read_file
 from field.intake.otlp import entries_of
