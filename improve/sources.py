@@ -53,11 +53,10 @@ def _from_findings(sightings: Iterable[Sighting]) -> list[Case]:
 
 
 def _from_trial(trial: Trial, keys: set[str] | None, tags: list[str]) -> Case:
-    assert trial.transcript
     questions = {question.key: question.rule_text or question.text for question in trial.run.questions}
     broke = [each for each in trial.readings if each.verdict == "broke" and each.question in (keys or questions)]
     breaks = [(reading.turn, questions[reading.question]) for reading in broke]
-    return _case(trial.transcript.turns, breaks, trial.endpoint, tags, f"From trial {trial_label(trial.pk)}.")
+    return _case(trial.turns, breaks, trial.endpoint, tags, f"From trial {trial_label(trial.pk)}.")
 
 
 def _case(turns: Sequence[Turn], breaks: Iterable[tuple[int, str]], endpoint: str, tags: list[str], note: str) -> Case:

@@ -58,8 +58,8 @@ def _turns(trial: Trial) -> list[Turn]:
 
     Otherwise an edit could pass its verify by rewording a rule, deleting it, or keeping it from the model.
     """
-    turns = trial.transcript.turns if trial.transcript else []
-    before = trial.replays.transcript.turns if trial.replays and trial.replays.transcript else []
+    turns = trial.turns
+    before = trial.replays.turns if trial.replays else []
     if not before:
         return turns
     bound = [before[min(index, len(before) - 1)].rules for index in range(len(turns))]

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from cortad.schema.app import AppState
-from cortad.schema.conversation import Fault, Transcript
+from cortad.schema.conversation import Fault, Transcript, Turn
 from cortad.schema.read import Read
 from cortad.schema.suite import Question, Reading, Situation
 from cortad.stats import VerifySize
@@ -222,6 +222,11 @@ class Trial(Leased):
 
     class Meta:
         indexes = [models.Index(fields=["run", "state"])]
+
+    @property
+    def turns(self) -> list[Turn]:
+        """Those that were answered: none until it is played."""
+        return self.transcript.turns if self.transcript else []
 
 
 def trial_label(trial_id: int) -> str:

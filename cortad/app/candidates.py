@@ -136,7 +136,7 @@ def _thread_variants(shape: Shape, api: Api) -> list[Shape]:
 
 def with_thread(shape: Shape, name: str, given_in: Response) -> Shape:
     """The shape that sends back, as the server gave it, a thread id which the source did not show."""
-    place = next((place for place in ("json", "form") if place in shape.send.inputs), "query")
+    place = shape.send.place_of_fields
     if name in given_in.headers:
         place = "header"
     elif spelled := re.search(f'"({re.escape(name).replace("_", "_?")})"'.encode(), given_in.body, re.IGNORECASE):

@@ -163,8 +163,7 @@ class Probe:
     def _learn(self, shape: Shape, exchange: Exchange) -> None:
         """Take in the fields that a refusal asks for."""
         if exchange.fault:
-            place = next((place for place in ("json", "form") if place in shape.send.inputs), "query")
-            self._fields = overlaid(self._fields, fields_asked_for(exchange.response.body, place))
+            self._fields = overlaid(self._fields, fields_asked_for(exchange.response.body, shape.send.place_of_fields))
 
     def _conversation(self, shape: Shape) -> Conversation:
         return Conversation(self._link, self._endpoint.label, shape)

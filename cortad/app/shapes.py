@@ -40,6 +40,11 @@ class Request:
     inputs: Mapping[str, Any] = field(default_factory=dict)
     """What goes in each place: `json`, `form`, `query`, `path` and `header`."""
 
+    @property
+    def place_of_fields(self) -> str:
+        """Where a further field goes: in the body, or in the query if there is no body."""
+        return next((place for place in ("json", "form") if place in self.inputs), "query")
+
 
 @dataclass(frozen=True)
 class Shape:

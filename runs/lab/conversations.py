@@ -56,5 +56,5 @@ def exchanges(trial: Trial, questions: Sequence[Question]) -> list[Exchange]:
             broke=[each for each in judged if each.reading.turn == number and each.reading.verdict == "broke"],
             rest=[each for each in judged if each.reading.turn == number and each.reading.verdict != "broke"],
         )
-        for number, turn in enumerate(trial.transcript.turns if trial.transcript else [], 1)
+        for number, turn in enumerate(trial.turns, 1)
     ]

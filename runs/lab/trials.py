@@ -43,7 +43,7 @@ def index(lab: Lab, id: UUID) -> HttpResponse:
 @lab_page
 def detail(lab: Lab, id: int) -> HttpResponse:
     trial = visible_trial(lab, id)
-    turns = trial.transcript.turns if trial.transcript else []
+    turns = trial.turns
     return lab.render(
         "trial",
         trial=trial,
