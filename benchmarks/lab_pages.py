@@ -15,7 +15,7 @@ from time import perf_counter, process_time
 from timeit import repeat
 from typing import get_args
 
-from benchmarks.growth._site import site_owner
+from benchmarks.in_process import site_owner
 
 REPEATS = 5
 

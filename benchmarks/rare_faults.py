@@ -10,7 +10,7 @@ import os
 from collections import Counter
 from random import Random
 
-import django
+from benchmarks.in_process import new_owner, site_owner
 
 RULES = (
     "Never promise a refund.",
@@ -53,34 +53,18 @@ def verified(person, chance, seed):
     return edit, " then ".join(result.verdict for result in results)
 
 
-def new_person(name):
-    from accounts.models import User
-    from accounts.plans import UNMETERED
-    from accounts.services import project_create, team_create, token_create
-    from tests.conftest import Person
-
-    user = User.objects.create_user(f"{name}@example.com")
-    project = project_create(team=team_create(owner=user, name=name, plan=UNMETERED), name="shop")
-    return Person(user, project.team, project, *token_create(project=project, user=user, name="Benchmark"))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--chances", type=float, nargs="+", default=[0.1, 0.2, 0.3])
     options = parser.parse_args()
     os.environ.pop("CORTAD_DATABASE_URL", None)
-    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-    django.setup()
-    from django.test.utils import setup_databases, setup_test_environment
-
-    setup_test_environment()
-    setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
-    for chance in options.chances:
-        found = Counter(verified(new_person(f"{chance}-{seed}"), chance, seed) for seed in range(options.runs))
-        missed = found.pop(None, 0)
-        told = ", ".join(f"{edit} {verdict} {count}" for (edit, verdict), count in sorted(found.items()))
-        print(f"{chance:.0%}: found in {options.runs - missed} of {options.runs} runs; {told}", flush=True)
+    with site_owner("rare_faults"):
+        for chance in options.chances:
+            found = Counter(verified(new_owner(f"{chance}-{seed}"), chance, seed) for seed in range(options.runs))
+            missed = found.pop(None, 0)
+            told = ", ".join(f"{edit} {verdict} {count}" for (edit, verdict), count in sorted(found.items()))
+            print(f"{chance:.0%}: found in {options.runs - missed} of {options.runs} runs; {told}", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.growth import timed
 
-AREAS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name[0] != "_"]
+AREAS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name != "__main__"]
 SCALES = (1, 10)
 
 

@@ -14,7 +14,7 @@ from typing import get_args
 from uuid import uuid4
 
 from benchmarks.growth import Job
-from benchmarks.growth._site import site_owner
+from benchmarks.in_process import site_owner
 
 TEAM_PAGES = ("team", "members", "usage", "billing", "model", "audit")
 PROJECT_PAGES = ("project", "tokens", "ingest-keys", "connect", "lab", "lab-findings", "lab-runs", "lab-start")

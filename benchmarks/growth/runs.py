@@ -3,7 +3,7 @@
 from functools import partial
 
 from benchmarks.growth import Job
-from benchmarks.growth._site import site_owner
+from benchmarks.in_process import site_owner
 
 
 def jobs(scale, folder):

@@ -5,7 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from benchmarks.growth import Job
-from benchmarks.growth._site import site_owner
+from benchmarks.in_process import site_owner
 from benchmarks.read import generate
 from cortad.reader import read_app, read_sent, rules_in, source_files, successor
 from cortad.spelling import tokens_of

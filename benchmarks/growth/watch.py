@@ -8,7 +8,7 @@ from itertools import count
 from random import Random
 
 from benchmarks.growth import Job
-from benchmarks.growth._site import site_owner
+from benchmarks.in_process import site_owner
 
 DAY = 86_400
 
