@@ -8,13 +8,12 @@ A script gets a Request, and returns text, a value to send as JSON, or an Answer
 
 import json
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 from cortad.llm import ModelConfig, likely_tokens
 from cortad.schema.conversation import ToolCall, Turn
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 KEY = "test-model-key"
 
@@ -69,17 +68,14 @@ class ModelServer:
         self.closing = threading.Event()
 
     def __enter__(self):
-        self._http = _Server(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
+        self._http = LoopbackServer(_Handler, self)
         self.port = self._http.server_port
         self.url = f"http://127.0.0.1:{self.port}/v1"
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self.closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+        self._http.stop()
 
     def config(self, provider="openai"):
         return ModelConfig(provider, "scripted", self.url, KEY)
@@ -157,18 +153,7 @@ def _body(request, answer):
     return body | {"usage": usage if answer.usage is None else answer.usage}
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
+class _Handler(QuietHandler):
     def do_POST(self):
         owner = self.server.owner
         sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -186,6 +171,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
