@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import resource
 
 import pytest
 
@@ -17,6 +16,7 @@ from cortad.masking import mask_secrets
 from cortad.schema.conversation import Turn
 from cortad.wire import read_reply
 from tests.fuzz.targets import words as parse
+from tests.support.limited import run_limited
 from tests.support.replies import JSON, PLAIN, SENT, SSE, sse
 from tests.support.tapping import tapped
 
@@ -111,8 +111,5 @@ def what_the_app_says():
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    for cases in (replies, masks, model_calls, rules, judged_replies, configs, what_the_app_says):
-        print(cases.__name__, flush=True)
-        cases()
+    cases = (replies, masks, model_calls, rules, judged_replies, configs, what_the_app_says)
+    run_limited(*cases, memory_bytes=MEMORY_BYTES, cpu_seconds=CPU_SECONDS)

@@ -1,13 +1,12 @@
 """Text that is too long, too deep or built to be slow. `tests/test_outsize.py` runs this under limits."""
 
-import resource
-
 import pytest
 
 from cortad.agents.setup import AGENTS, MAX_FILE_BYTES, with_server
 from cortad.schema.read import Prompt, Rule
 from cortad_site.templatetags.texts import MOST_LINES_MATCHED, diff, marked
 from runs.lab.annotation import rows_of
+from tests.support.limited import run_limited
 
 MEMORY_BYTES = 2**29
 CPU_SECONDS = 60
@@ -42,8 +41,5 @@ def diffs():
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    for cases in (agents_settings, prompts, replies, diffs):
-        print(cases.__name__, flush=True)
-        cases()
+    cases = (agents_settings, prompts, replies, diffs)
+    run_limited(*cases, memory_bytes=MEMORY_BYTES, cpu_seconds=CPU_SECONDS)

@@ -1,7 +1,6 @@
 """Inputs to the Field and the improve loop that are too large, too deep, or built to take quadratic time."""
 
 import json
-import resource
 from random import Random
 
 import pytest
@@ -22,6 +21,7 @@ from field.intake.telemetry import telemetry_of
 from field.intake.values import Masker
 from tests.cortad.improve.apps import APPS
 from tests.fuzz.targets import watch as parse
+from tests.support.limited import run_limited
 
 MEMORY_BYTES = 2**30
 CPU_SECONDS = 90
@@ -122,8 +122,5 @@ def settings():
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    for cases in (telemetry, conversations, files, patches, edits, large_folders, settings):
-        print(cases.__name__, flush=True)
-        cases()
+    cases = (telemetry, conversations, files, patches, edits, large_folders, settings)
+    run_limited(*cases, memory_bytes=MEMORY_BYTES, cpu_seconds=CPU_SECONDS)
