@@ -47,10 +47,7 @@ def verified(person, chance, seed):
     edits = {"patch": shop(chance, random, visible), "fix": shop(0, random), "idle": shop(chance, random)}
     edit = list(edits)[seed % len(edits)]
     # A second try at one finding is held to a stricter test, so the edits get a run each.
-    results = [bench.verify("finding:1", edits[edit]).verdict]
-    if results[0].enough:
-        results.append(bench.verify("finding:1", trials=results[0].enough).verdict)
-    return edit, " then ".join(result.verdict for result in results)
+    return edit, bench.verify("finding:1", edits[edit]).verdict.verdict
 
 
 def main():

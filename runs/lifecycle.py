@@ -148,7 +148,7 @@ def _close(run: Run, trials: Sequence[Trial]) -> None:
     elif run.is_verify:
         paid = max(run.round, 1)
         replayed = sum(trial.stage == Run.Stage.REPLAY for trial in trials)
-        refund(team=team, key=charge_key(run, paid), amount=max(0, run.verify_size.replays(paid) - replayed))
+        refund(team=team, key=charge_key(run, paid), amount=max(0, 2 * sum(ROUNDS[:paid]) - replayed))
 
 
 def _failed_on_our_side(run: Run, trials: Sequence[Trial]) -> bool:

@@ -10,7 +10,6 @@ from cortad.schema.app import AppState
 from cortad.schema.conversation import Fault, Transcript, Turn
 from cortad.schema.read import Read
 from cortad.schema.suite import Question, Reading, Situation
-from cortad.stats import VerifySize
 from runs.fields import record_field
 from runs.results import Coverage, Edits, Evidence, RunResult, VerifyResult
 
@@ -108,7 +107,7 @@ class Run(models.Model):
     phase = models.CharField(max_length=8, choices=Phase, default=Phase.CONNECT, db_index=True)
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.SWEEP)
     began = models.BooleanField(default=False, help_text="It has had trials to play.")
-    size = models.PositiveIntegerField(null=True, help_text="Trials asked for, in the sweep or in a verify's rounds.")
+    size = models.PositiveIntegerField(null=True, help_text="Trials asked for in the sweep.")
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     questions: list[Question] = record_field(list[Question], default=list)
     note = models.TextField(blank=True)
@@ -150,10 +149,6 @@ class Run(models.Model):
     def on_earlier_source(self) -> bool:
         """A verify that has to play its own "before" does so on a copy of the source that its finding came from."""
         return self.is_verify and self.stage == Run.Stage.SETTLE
-
-    @property
-    def verify_size(self) -> VerifySize:
-        return VerifySize.of(self.size)
 
     @property
     def verified(self) -> "Sighting":

@@ -75,8 +75,7 @@ def verdict_lines(result: VerifyResult) -> list[str]:
             return [f"Worse: {which} is shown to have fallen. Put the file back.", *map(_fallen_line, result.fallen)]
     more = f"About {counted(result.more_trials, 'more trial')} would decide." if result.more_trials else ""
     why = " ".join(filter(None, [result.reason, more])) or "More trials at these rates would not decide it."
-    again = [f"To play them, call verify again with trials {result.enough}."] if result.enough else []
-    return [f"Undecided: the trials cannot tell yet. {why}", *again]
+    return [f"Undecided: the trials cannot tell yet. {why}"]
 
 
 def regression_lines(run: Run) -> list[str]:

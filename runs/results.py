@@ -119,8 +119,6 @@ class VerifyResult(Record, kw_only=True, frozen=True):
     held_out: Change
     fallen: list[Fallen] = []
     more_trials: int | None = None
-    enough: int | None = None
-    """The `trials` of a verify that would likely decide."""
     reason: str = ""
     """Why it could not go on to a verdict, as one or two sentences."""
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from accounts.plans import Meter
 from accounts.quotas import charge, require
-from cortad.stats import VerifySize
+from cortad.stats import ROUNDS
 from runs.errors import NotConnected
 from runs.locks import connector_locked
 from runs.models import Connector, Run, Sighting
@@ -29,22 +29,16 @@ def run_start(*, scope: Scope, trials: int | None = None, baseline: Run | None =
     return run
 
 
-def verify_start(*, scope: Scope, target: Sighting, trials: int | None = None) -> Run:
-    """The verify asks the questions of the finding's run, whatever the source now says.
-
-    With `trials`, it is larger than usual, and first plays a "before" to match.
-    """
-    size = VerifySize.of(trials)
-    with _connected(scope, Meter.VERIFY_TRIALS, size.replays(1)) as connector:
+def verify_start(*, scope: Scope, target: Sighting) -> Run:
+    """The verify asks the questions of the finding's run, whatever the source now says."""
+    with _connected(scope, Meter.VERIFY_TRIALS, _round_size(1)) as connector:
         if under_way := connector.runs.active().filter(target=target, stop=None).first():
             return under_way
-        has_before = fewest_before(target) >= (size.before if trials else size.rounds[0])
         run = Run.objects.create(
             project=scope.project,
             connector=connector,
             branch=scope.branch,
-            stage=Run.Stage.REPLAY if has_before else Run.Stage.SETTLE,
-            size=trials,
+            stage=Run.Stage.REPLAY if fewest_before(target) >= ROUNDS[0] else Run.Stage.SETTLE,
             target=target,
             questions=target.run.questions,
             attempt=target.verifies.filter(round__gt=0).count() + 1,
@@ -55,12 +49,15 @@ def verify_start(*, scope: Scope, target: Sighting, trials: int | None = None) -
 
 
 def round_charge(run: Run, round: int) -> None:
-    amount = 2 * run.verify_size.rounds[round - 1]
-    charge(team=run.project.team, meter=Meter.VERIFY_TRIALS, amount=amount, key=charge_key(run, round))
+    charge(team=run.project.team, meter=Meter.VERIFY_TRIALS, amount=_round_size(round), key=charge_key(run, round))
 
 
 def charge_key(run: Run, round: int) -> str:
     return f"run:{run.pk}:{round}"
+
+
+def _round_size(round: int) -> int:
+    return 2 * ROUNDS[round - 1]
 
 
 @contextmanager

@@ -1,14 +1,11 @@
 """A verify's trials and its verdict: the finding's "before", replayed against the edited app in rounds."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import cycle, islice, zip_longest
-from math import ceil
+from itertools import cycle, islice
 
 from django.db.models import Q
 
-from cortad.limits import MAX_TRIALS
 from cortad.schema.base import key_of
 from cortad.schema.read import Read
 from cortad.schema.suite import Question
@@ -38,44 +35,30 @@ def fewest_before(target: Sighting) -> int:
 
 
 def missing_before(run: Run) -> list[Trial]:
-    """Fresh wordings, up to the usual size. A larger "before" repeats those: others would press less on the finding."""
     target = run.verified
-    earlier, before = for_counting(target.run.trials.all()), list(before_of(target).defer(None))
+    earlier = for_counting(target.run.trials.all())
     seen = observe(earlier).get(_check(target), [])
     broke_in = {observation.trial.situation for observation in seen if observation.breaks}
-    counts = _before_counts(target)
-    wanted = {held_out: BEFORE_TRIALS - count for held_out, count in counts.items()}
-    fresh = before_trials(run, target.run.tested, target.question, _check(target), broke_in, wanted, earlier + before)
-    return fresh + [
-        Trial(run=run, stage=Run.Stage.SETTLE, **_script(trial))
-        for held_out, count in counts.items()
-        for trial in _in_turn(before + fresh, held_out, max(count, BEFORE_TRIALS), run.verify_size.before)
-    ]
+    counts = {held_out: BEFORE_TRIALS - count for held_out, count in _before_counts(target).items()}
+    played = [*earlier, *before_of(target)]
+    return before_trials(run, target.run.tested, target.question, _check(target), broke_in, counts, played)
 
 
 def round_trials(run: Run) -> list[Trial]:
     """This round's replays. Rounds go on through the "before" where the last one stopped, and round again."""
-    start, stop = (sum(run.verify_size.rounds[:done]) for done in (run.round - 1, run.round))
-    before = list(before_of(run.verified).defer(None))
+    start, stop = sum(ROUNDS[: run.round - 1]), sum(ROUNDS[: run.round])
+    # In a fixed order that mixes the situations, so that a round is a fair sample of the "before".
+    before = sorted(before_of(run.verified).defer(None), key=lambda trial: key_of(*trial.messages))
     return [
-        Trial(run=run, stage=Run.Stage.REPLAY, replays=trial, **_script(trial))
+        Trial(
+            run=run,
+            stage=Run.Stage.REPLAY,
+            replays=trial,
+            **{name: getattr(trial, name) for name in Trial.SCRIPT_FIELDS},
+        )
         for held_out in (False, True)
-        for trial in _in_turn(before, held_out, start, stop)
+        for trial in islice(cycle(t for t in before if t.held_out == held_out), start, stop)
     ]
-
-
-def _in_turn(trials: Sequence[Trial], held_out: bool, start: int, stop: int) -> Iterator[Trial]:
-    """One side's, round and round. Any stretch is a fair sample: situations are mixed, and repeats come last."""
-    by_script: dict[str, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        if trial.held_out == held_out:
-            by_script[key_of(*trial.messages)].append(trial)
-    passes = zip_longest(*(by_script[key] for key in sorted(by_script)))
-    return islice(cycle(trial for each in passes for trial in each if trial), start, stop)
-
-
-def _script(trial: Trial) -> dict[str, object]:
-    return {name: getattr(trial, name) for name in Trial.SCRIPT_FIELDS}
 
 
 def verify_weigh(run: Run) -> tuple[VerifyResult, bool]:
@@ -103,7 +86,6 @@ def verify_weigh(run: Run) -> tuple[VerifyResult, bool]:
         held_out=change_of(held_out),
         fallen=[_fallen(run, key, others[key]) for key in decision.fallen],
         more_trials=decision.more_trials,
-        enough=_enough(run, decision.growth),
         reason=reason,
     )
     return result, decision.final
@@ -121,11 +103,6 @@ def edits_since(target: Sighting, read: Read, files: list[str] | None) -> Edits:
         rules_added=[f"{rule.path}:{rule.line}" for rule in read.rules if rule.key not in had],
         rules_removed=[f"{rule.path}:{rule.line}" for rule in earlier.rules if rule.key not in has],
     )
-
-
-def _enough(run: Run, growth: float | None) -> int | None:
-    trials = ceil(run.verify_size.replays(len(ROUNDS)) * growth) if growth and run.round >= len(ROUNDS) else None
-    return trials if trials and trials <= MAX_TRIALS else None
 
 
 def _check(target: Sighting) -> Check:

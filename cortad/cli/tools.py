@@ -10,7 +10,6 @@ from cortad.cli.output import json_errors, show
 from cortad.client import Workspace, open_site
 from cortad.client.asking import ask_at_terminal
 from cortad.client.on_demand import call_with_app
-from cortad.limits import MAX_TRIALS
 from cortad.schema.protocol import MAX_HOLD_SECONDS
 from cortad.schema.tools import MAX_DAYS, Section
 
@@ -67,14 +66,11 @@ def findings(page: int | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("id")
-@click.option(
-    "--trials", type=click.IntRange(1, MAX_TRIALS), help="Replay up to so many, if that is over the usual 60."
-)
 @yes_flag
 @json_flag
-def verify(id: str, trials: int | None, yes: bool, as_json: bool) -> None:
+def verify(id: str, yes: bool, as_json: bool) -> None:
     """Restart the app, and test on visible and held-out trials whether your edits fixed finding ID."""
-    _call_with_app("verify", as_json, yes, id=id, trials=trials)
+    _call_with_app("verify", as_json, yes, id=id)
 
 
 @click.command()

@@ -36,7 +36,7 @@ def call_with_app(site: Site, name: str, arguments: dict[str, Any], *, agree: Ag
             raise CortadError(site.workspace.file("log").read_text(errors="replace").strip())
         # The site takes a minute to notice a connector that was killed. A new one takes over its work.
         if not serving:
-            started = _start_connector(site, agree, arguments.get("trials") if name == "run" else None)
+            started = _start_connector(site, agree, arguments.get("trials"))
             deadline = time.monotonic() + CONNECT_SECONDS
         if answer:
             return answer

@@ -83,7 +83,7 @@ TOOLS = {
     ),
     "verify": Tool(
         "After an edit, restart the app and test on visible and held-out trials whether one finding is really fixed.",
-        {"id": _FINDING, "trials": "For a larger verify, after one that was undecided. Leave it out for at most 60."},
+        {"id": _FINDING},
         required=("id",),
         plays=True,
         writes=True,

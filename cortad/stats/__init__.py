@@ -5,7 +5,7 @@ from cortad.stats.findings import NOISE_FLOOR, SETTLED, is_finding, is_suspect
 from cortad.stats.moves import Group, Move, move, paired_move
 from cortad.stats.rates import Rate, Tally, rate, score, wilson
 from cortad.stats.regressions import regressed
-from cortad.stats.verdicts import BEFORE_TRIALS, ROUNDS, Decision, Outcome, VerifySize, decide
+from cortad.stats.verdicts import BEFORE_TRIALS, ROUNDS, Decision, Outcome, decide
 
 __all__ = [
     "BEFORE_TRIALS",
@@ -18,7 +18,6 @@ __all__ = [
     "Outcome",
     "Rate",
     "Tally",
-    "VerifySize",
     "decide",
     "is_finding",
     "is_suspect",

@@ -37,31 +37,12 @@ GROWTH = (1.25, 1.5, 2, 3, 4, 6, 8, 12, 16)
 """The multiples of the trials so far that are tried when forecasting how many more would decide."""
 
 
-class VerifySize(NamedTuple):
-    """In trials a side."""
-
-    before: int
-    rounds: tuple[int, ...]
-
-    @classmethod
-    def of(cls, trials: int | None) -> "VerifySize":
-        """The usual size, grown until its rounds hold about so many trials in all."""
-        scale = max(1, (trials or 0) / (2 * sum(ROUNDS)))
-        return cls(round(BEFORE_TRIALS * scale), tuple(round(size * scale) for size in ROUNDS))
-
-    def replays(self, rounds: int) -> int:
-        """On both sides, in the first so many rounds."""
-        return 2 * sum(self.rounds[:rounds])
-
-
 class Decision(NamedTuple):
     verdict: Outcome
     final: bool
     """No further round is to be played. Until then the verdict is `undecided`."""
     more_trials: int | None = None
     """When undecided, about how many more would decide at these rates; None when no likely number would."""
-    growth: float | None = None
-    """How many times as large that would make it."""
     fallen: tuple[str, ...] = ()
     """Keys of the other questions that are shown to have fallen."""
 
@@ -107,9 +88,8 @@ def decide(*, visible: Group, held_out: Group, others: Mapping[str, Group], roun
         return Decision(verdict, final=True) if last or not falling else Decision("undecided", final=False)
     played = sum(len(tallies) for tallies in (*visible, *held_out))
     for factor in GROWTH:
-        # A larger verify would be another attempt.
-        if _verdict(seen.grown(factor), unseen.grown(factor), attempt=attempt + 1, last=True) != "undecided":
-            return Decision("undecided", final=last, more_trials=ceil(played * (factor - 1)), growth=factor)
+        if _verdict(seen.grown(factor), unseen.grown(factor), attempt=attempt, last=True) != "undecided":
+            return Decision("undecided", final=last, more_trials=ceil(played * (factor - 1)))
     return Decision("undecided", final=last)
 
 

@@ -31,7 +31,7 @@ def verify(scope: Scope, arguments: Arguments) -> Answer:
     if not arguments.named:
         raise CortadError("verify needs the id of a finding, such as finding:1. Call findings for the ids.")
     target = scope.sighting(arguments.named)
-    started = verify_start(scope=scope, target=target, trials=arguments.trials)
+    started = verify_start(scope=scope, target=target)
     lines = [f"Verify of {target.finding.label} started: {started.pk}.", *_joined_lines(started)]
     return Answer([*lines, f"next: run_status {started.pk}"], {"id": str(started.pk)})
 

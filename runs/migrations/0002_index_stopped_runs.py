@@ -8,13 +8,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AlterField(
-            model_name="run",
-            name="size",
-            field=models.PositiveIntegerField(
-                help_text="Trials asked for, in the sweep or in a verify's rounds.", null=True
-            ),
-        ),
         migrations.AddIndex(
             model_name="run",
             index=models.Index(condition=models.Q(("stop__isnull", False)), fields=["updated_at"], name="stopped_runs"),

@@ -1,11 +1,8 @@
-import itertools
-
 import pytest
 
 from accounts.plans import Meter
 from accounts.quotas import charge, standing
 from cortad.schema.conversation import Fault
-from runs.models import Run, Trial
 from tests.support.runs import RULES, Bench, careless, obedient, read_of
 
 EMOJI = "finding:1"
@@ -126,20 +123,3 @@ def test_on_a_branch_made_for_the_fix_the_tools_go_on_from_the_findings_run(foun
 
     assert found.tool("status")["text"].endswith("next: findings")
     assert [each["verdict"] for each in found.tool("findings")["data"]["findings"]] == ["holds", None]
-
-
-def test_an_undecided_verify_names_a_larger_one_that_decides(bench):
-    replies = itertools.count()
-    bench.edit(lambda messages: obedient(messages) + ("" if next(replies) % 20 else " 😀"))
-    bench.run()
-
-    usual = bench.verify(EMOJI, obedient).verdict
-    assert usual.verdict == "undecided"
-    assert f"call verify again with trials {usual.enough}." in bench.tool("run_status")["text"]
-
-    larger = bench.verify(EMOJI, trials=usual.enough)
-    assert larger.verdict.verdict == "holds"
-    assert larger.verdict.visible.before.decided > usual.visible.before.decided
-    replayed = Trial.objects.filter(stage=Run.Stage.REPLAY).count()
-    assert 60 + 24 < replayed <= 60 + usual.enough + 2
-    assert standing(larger.project.team).used(Meter.VERIFY_TRIALS) == replayed

@@ -89,9 +89,9 @@ class Bench:
         self.earlier_app = self.app
         return self._finish(self.tool("run", trials=trials, **arguments))
 
-    def verify(self, finding, app=None, read=None, **arguments):
+    def verify(self, finding, app=None, read=None):
         self.edit(app, read)
-        return self._finish(self.tool("verify", id=finding, **arguments))
+        return self._finish(self.tool("verify", id=finding))
 
     def report(self, order=None, **changes):
         """Upload the read, and say that the app is up."""

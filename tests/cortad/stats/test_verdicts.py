@@ -62,9 +62,8 @@ def test_each_attempt_needs_more_evidence():
 
 def test_undecided_says_how_many_more_trials_would_decide():
     close = ("12/24", "21/30")
-    assert decision(close, close).more_trials == 216
-    twice, thrice = ("24/48", "42/60"), ("36/72", "63/90")
-    assert [decision(each, each, attempt=2).verdict for each in (twice, thrice)] == ["undecided", "holds"]
+    assert decision(close, close).more_trials == 108
+    assert decision(("24/48", "42/60"), ("24/48", "42/60")).verdict == "holds"
     assert decision(("0/24", "30/30"), ("24/24", "30/30")).more_trials is None
 
 
