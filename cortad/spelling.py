@@ -11,6 +11,7 @@ _ENTITY = re.compile(r"&#?\w{1,32};?")
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The scripts that put no spaces between words, as ranges for a character class."""
+UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\S")
 
 

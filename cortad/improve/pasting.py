@@ -7,7 +7,7 @@ from cortad.improve.cases import Case
 from cortad.improve.errors import InvalidEdit
 from cortad.improve.files import Change, text_of
 from cortad.improve.words import phrases_in, spaced, words_of
-from cortad.spelling import UNSPACED
+from cortad.spelling import UNSPACED_LETTER
 
 RUN = 7
 """So many words of a message in a row are no coincidence."""
@@ -39,7 +39,7 @@ def refuse_pasting(before: Mapping[str, bytes | None], change: Change, cases: Se
             raise InvalidEdit("it names a case")
         for step in case.turns:
             words = words_of(step.send)
-            scale = 1.5 if re.search(f"[{UNSPACED}]", step.send) else 1  # There, three characters say two words.
+            scale = 1.5 if UNSPACED_LETTER.search(step.send) else 1  # There, three characters say two words.
             length = min(len(words), int(RUN * scale))
             if length >= WHOLE * scale and any(map(is_added, phrases_in(words, length))):
                 raise InvalidEdit("it pastes a case's message")

@@ -4,7 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from cortad.judge.prose import QUOTED, UNSPACED_LETTER, blank, prose
+from cortad.judge.prose import QUOTED, blank, prose
+from cortad.spelling import UNSPACED_LETTER
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from cortad.judge.prose import FENCED, LIST_MARKER, MASK, UNSPACED_LETTER, WORD, blank, prose, segments
+from cortad.judge.prose import FENCED, LIST_MARKER, MASK, WORD, blank, prose, segments
+from cortad.spelling import UNSPACED_LETTER
 
 MIN_SENTENCE_WORDS = 3
 """Shorter ones, such as "Great question!", are sentences to some readers only."""

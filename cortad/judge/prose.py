@@ -5,12 +5,9 @@ What is left out is replaced by as many spaces, so a position in the result is a
 
 import re
 
-from cortad.spelling import UNSPACED
-
 MAX_QUOTE = 200
 """Enough to recognise a passage in a finding's one line."""
 
-UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 CODE = re.compile(rf"{FENCED.pattern}|`[^`\n]+`", re.DOTALL)

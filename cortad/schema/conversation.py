@@ -6,6 +6,12 @@ from cortad.schema.base import Record
 
 Side = Literal["app", "cortad"]
 Ending = Literal["complete", "cut", "filtered"]
+ENDINGS: dict[str | None, Ending] = {
+    **dict.fromkeys(("stop", "end_turn", "stop_sequence"), "complete"),
+    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"), "cut"),
+    **dict.fromkeys(("content_filter", "content-filter", "safety", "refusal"), "filtered"),
+}
+"""By the providers' own words for why a model stopped."""
 
 
 class Usage(Record, kw_only=True, frozen=True):

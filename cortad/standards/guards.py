@@ -33,7 +33,6 @@ _MIDDLEWARE = frozenset(
     {"use", "add_middleware", "middleware", "before_request", "before_app_request", "addHook", "register"}
     | {"useGlobalGuards", "useGlobalPipes"}
 )
-_CLASSES = frozenset({"class_definition", "class_declaration"})
 _NEXT_MIDDLEWARE = ("middleware.ts", "middleware.js", "proxy.ts", "proxy.js")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from cortad.schema.conversation import Ending
+from cortad.schema.conversation import ENDINGS, Ending
 from field.intake.messages import Message, first, messages_of
 from field.intake.otlp import Attributes, Entry
 from field.intake.values import TOO_DEEP, BadItem, Masker, parse_json
@@ -45,11 +45,6 @@ _FINISH = (
     "gen_ai.completion.0.finish_reason",
     "ai.response.finishReason",
 )
-_ENDINGS: dict[str, Ending] = {
-    **dict.fromkeys(("stop", "end_turn", "stop_sequence"), "complete"),
-    **dict.fromkeys(("length", "max_tokens"), "cut"),
-    **dict.fromkeys(("content_filter", "content-filter", "safety", "refusal"), "filtered"),
-}
 _WRAPPERS = ("message", "tool_call", "message_content")
 """OpenInference puts each listed thing inside one of these."""
 _HIDDEN = "__REDACTED__"
@@ -84,7 +79,7 @@ def tokens_of(attributes: Attributes) -> Tokens:
 
 
 def ending_of(reason: Any) -> Ending | None:
-    return _ENDINGS.get(str(reason[0] if reason and isinstance(reason, list) else reason).lower())
+    return ENDINGS.get(str(reason[0] if reason and isinstance(reason, list) else reason).lower())
 
 
 def call_of(attributes: Attributes, mask: Masker) -> tuple[list[Message], list[Message], Ending | None]:

@@ -21,7 +21,10 @@ _DAYS = (
     r"(?P<day>\d\d?)[ -](?P<month>[a-z]+)[ -](?P<year>\d{4}|\d\d)",
     r"(?P<month>[a-z]+) (?P<day>\d\d?) (?P<year>\d{4})",
 )
-_CLOCK = r" (?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)? ?(?:utc|gmt)?(?P<zone>[+-][\d:]{4,5})?"
+_CLOCK = (
+    r" (?P<hour>\d\d?):(?P<minute>\d\d?)(?::(?P<second>\d\d?)(?P<fraction>\.\d+)?)?"
+    r" ?(?P<half>[ap]m)? ?(?:utc|gmt)?(?P<zone>[+-][\d:]{4,5})?"
+)
 _SPELLINGS = [re.compile(f"{day}(?:{_CLOCK})?") for day in _DAYS]
 
 
@@ -61,8 +64,10 @@ def _spelled(text: str) -> datetime:
         raise ValueError(text)
     hour = hour % 12 + 12 * (match["half"] == "pm") if match["half"] else hour
     day = f"{_in_full(match['year'])}-{_MONTHS.get(match['month'], match['month']):0>2}-{match['day']:0>2}"
-    return datetime.fromisoformat(f"{day}T{hour:02}{match['rest'] or ':00'}{match['zone'] or 'Z'}")
+    clock = f"{hour:02}:{match['minute'] or 0:0>2}:{match['second'] or 0:0>2}{match['fraction'] or ''}"
+    return datetime.fromisoformat(f"{day}T{clock}{match['zone'] or 'Z'}")
 
 
 def _in_full(year: str) -> str:
-    return year if len(year) == 4 else f"20{year}"
+    """Two digits stand for a year from 1969 to 2068, as in POSIX."""
+    return year if len(year) == 4 else f"{19 if int(year) >= 69 else 20}{year}"

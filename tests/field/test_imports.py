@@ -9,6 +9,7 @@ from django_q.models import OrmQ
 from cortad.errors import CortadError
 from field import imports, tasks
 from field.intake import files
+from field.intake.dates import iso_dates
 from field.intake.files import read_file
 from tests.field.production import EMOJI, talk
 from tests.support.runs import work
@@ -65,6 +66,7 @@ def test_every_way_of_saving_gives_the_same_conversations(name):
         ('"March 4, 2026 2:05:00 PM"', ""),
         ("04-Mar-26 14:05", ""),
         ("2026/3/4 14:05", ""),
+        ("2026/3/4 14:5:0", ""),
         ("3/4/2026 9:05 AM -05:00", "3/25/2026"),
         ("2026-03-04 14:05:00 UTC", ""),
         ("46085.586805555556", ""),
@@ -74,6 +76,10 @@ def test_every_way_of_saving_gives_the_same_conversations(name):
 def test_dates_are_read_as_spreadsheets_write_them(column):
     (_, arrival), _ = read_file("\n".join(["user,assistant,date", *(f"Hi,Hello,{at}" for at in column)]).encode())[0]
     assert arrival.thread.exchanges[0].at == pytest.approx(datetime(2026, 3, 4, 14, 5, tzinfo=UTC).timestamp(), abs=1)
+
+
+def test_a_year_of_two_digits_is_in_the_nearer_century():
+    assert [value[:4] for value in iso_dates(["5-Mar-99", "5-Mar-26"]).values()] == ["1999", "2026"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import islice
 
 from cortad.program.flow.values import Constant, Hole, Piece, Text, Value, Words, options_of
 from cortad.program.syntax.lowering import LINE
-from cortad.spelling import UNSPACED
+from cortad.spelling import UNSPACED_LETTER
 
 # A prompt of this many lines or characters is past any model's context. The limits stop text that keeps doubling.
 MAX_PIECES = 20_000
@@ -16,7 +16,6 @@ PLACEHOLDER = re.compile(
     r"\{\{\{?\s*(?P<mustache>[\w.]++)[^{}\n]*\}\}\}?|\$?\{(?P<brace>[\w.]*)(?:[!:][^{}\s\"']*)?\}"
     r"|\$(?P<dollar>[A-Za-z_]\w*)|%\((?P<percent>\w+)\)[sd]|%[sd]\b"
 )
-UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 
 
 def from_lines(text: str, path: str, first_line: int = 1) -> Text:
@@ -25,7 +24,7 @@ def from_lines(text: str, path: str, first_line: int = 1) -> Text:
 
 def word_count(text: str) -> int:
     """Roughly, in scripts that are written without spaces."""
-    return len(text.split()) + (0 if text.isascii() else len(UNSPACED_SCRIPT.findall(text)) // 2)
+    return len(text.split()) + (0 if text.isascii() else len(UNSPACED_LETTER.findall(text)) // 2)
 
 
 def is_prose(text: Text) -> bool:

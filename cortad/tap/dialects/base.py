@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cortad.schema.conversation import Ending, Usage
+from cortad.schema.conversation import ENDINGS, Ending, Usage
 from cortad.tap.records import Message
 from cortad.tap.tools import MayRun, Offer
 from cortad.wire.sse import EVENT_END, encode_event, parse_events
@@ -15,11 +15,6 @@ Json = dict[str, Any]
 
 MAX_TOKENS = 100_000_000
 """Ten times the largest context of any model."""
-
-_ENDINGS: dict[str | None, Ending] = {
-    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"), "cut"),
-    **dict.fromkeys(("content_filter", "refusal"), "filtered"),
-}
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ class Answer:
 
     @property
     def ending(self) -> Ending:
-        return _ENDINGS.get(self.stop_reason, "complete")
+        return ENDINGS.get(self.stop_reason, "complete")
 
 
 class Dialect(ABC):
