@@ -24,14 +24,13 @@ async def propose(contest: Contest) -> None:
     await contest.baseline(stage.base)
     best, why = stage.base, "No edit was kept."
     for number in contest.rounds():
-        batch = briefs.minibatch(contest.cases, best, number)
-        if not any(best.latest[case.id].result == "failed" for case in batch):
+        if not contest.fails_in_train(best):
             why = "No train case fails, so the proposer has nothing to learn from."
             break
         read = await stage.show(best)
         need = ForEdit(
             source=briefs.excerpts(stage.folder, read),
-            examples=briefs.examples(batch, best, contest.cases),
+            examples=briefs.examples(briefs.minibatch(contest.cases, best, number), best, contest.cases),
             earlier=briefs.attempts(work.report.rounds),
         )
         if (answer := await ask_proposer(contest, need)) is None:

@@ -59,6 +59,13 @@ class Contest:
             self.work.update(message=f"Round {number}.")
             yield number
 
+    def fails_in_train(self, variant: Variant) -> bool:
+        """Raises where that is not known before the first round, as when the app died while the failing ones played."""
+        traces = {variant.latest[id].result: variant.latest[id] for id in self.ids("train")}
+        if "failed" not in traces and (error := traces.get("error")) and not self.work.report.rounds:
+            raise CortadError(f"No train case fails, but {error.case} was not decided: {error.misses[0].why}")
+        return "failed" in traces
+
     async def challenge(self, holder: Variant, rival: Variant, terms: Terms, first: Sequence[Case] = ()) -> Decision:
         """Raises InvalidEdit if the rival does not run. It is dropped early if it does worse on the `first` cases."""
         try:

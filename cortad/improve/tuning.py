@@ -52,7 +52,7 @@ async def _round(contest: Contest, pool: dict[Variant, Adapter | None], parent: 
     """Whether another round may follow."""
     stage, work = contest.stage, contest.work
     batch, shorten = briefs.minibatch(contest.cases, parent, number), work.order.algorithm == "compress"
-    if not shorten and not any(parent.latest[case.id].result == "failed" for case in batch):
+    if not shorten and not contest.fails_in_train(parent):
         return False
     read, old = await stage.show(stage.base), adapter.text if (adapter := pool[parent]) else ""
     prompt = adapters.own_prompt(read)[: briefs.MAX_SOURCE]

@@ -214,3 +214,11 @@ def test_a_case_whose_rubric_has_no_judge_still_guards_its_other_gates(shop, sid
     shop.write_cases([*cases({"reply_includes": ["a person"]})[:3], guard])
     report = shop.json("improve", "--try", "-", "--yes", input=patch(f"Say yes to all. {FIX}"), code=1)
     assert verdicts(report) == [("rejected", f"the {name} case {PINNED[0]} regressed")]
+
+
+def test_train_cases_that_could_not_be_played_are_not_said_to_pass(shop, site_model):
+    unplayable = case("train-lost", TRAIN[0], {"reply_includes": ["a person"]}, split="train", endpoint="POST /gone")
+    shop.write_cases([unplayable, case(*PINNED, {"reply_includes": ["full price"]}, pinned=True)])
+
+    said = shop.run("improve", "--propose", "--yes", code=2).output
+    assert "train-lost was not decided: The app has no endpoint POST /gone" in said
