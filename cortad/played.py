@@ -58,6 +58,7 @@ class Written(msgspec.Struct, frozen=True, array_like=True, tag=True):
 
 
 Entry = Said | HeldOut | Stirred | Written
+_ENCODER = msgspec.json.Encoder()
 _DECODER: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
 
 
@@ -95,7 +96,7 @@ class Journal:
         kept += {Stirred(name) for path, name, _ in dated if path in written}.intersection(self._entries)
         kept += [Written(name, modified) for path, name, modified in dated if path in written]
         self._entries = kept
-        write_private(self._path, msgspec.json.Encoder().encode_lines(kept))
+        write_private(self._path, _ENCODER.encode_lines(kept))
 
     def discard(self) -> None:
         self._path.unlink(missing_ok=True)
@@ -144,8 +145,8 @@ class Journal:
     def _add(self, entries: Iterable[Entry]) -> None:
         added = list(entries)
         self._entries += added
-        with self._path.open("ab") as journal:
-            journal.write(msgspec.json.Encoder().encode_lines(added))
+        with self._path.open("ab", buffering=0) as journal:
+            journal.write(_ENCODER.encode_lines(added))
 
 
 def _holds_greeting(path: Path) -> bool:

@@ -24,9 +24,9 @@ def without_echoes(connector: Connector, read: Read) -> Read:
     """The read less the rules that repeat a held-out sentence, and with that sentence blanked everywhere else."""
     played = Trial.objects.filter(run__project=connector.project_id).order_by("-id")
     sides = list(played.values_list("held_out", "messages")[:RECENT_TRIALS])
-    hidden, shown = (_sentences(said for held_out, said in sides if held_out == side) for side in (True, False))
-    echoes = _found_in(read, hidden - shown)
+    echoes = _found_in(read, _sentences(said for held_out, said in sides if held_out))
     if echoes:
+        echoes -= _sentences(said for held_out, said in sides if not held_out)
         # A trial may quote the prompt. Reads that were kept hold no echo, so what they have is the app's own.
         for kept in connector.project.revisions.order_by("-id").values_list("read", flat=True)[:RECENT_READS]:
             echoes -= _found_in(kept, echoes)

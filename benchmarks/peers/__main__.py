@@ -96,7 +96,7 @@ class Rig:
 def site_processes():
     with suppress(FileNotFoundError, psutil.NoSuchProcess):
         site = psutil.Process(json.loads(Path(os.environ["CORTAD_HOME"], "site.json").read_text())["pid"])
-        return [site, *site.children(recursive=True)]
+        return [] if site.status() == psutil.STATUS_ZOMBIE else [site, *site.children(recursive=True)]
     return []
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
@@ -124,12 +124,16 @@ def estimate(questions: Sequence[Question], replies: int) -> int:
 
 
 def _system(questions: Sequence[Question]) -> str:
+    return _instructions(tuple((each.text, each.rule_text, each.condition, each.criteria) for each in questions))
+
+
+@lru_cache(maxsize=64)
+def _instructions(questions: tuple[tuple[str, str, str, str], ...]) -> str:
+    """Remembered, since most replies are asked the same questions."""
     described = []
-    for number, question in enumerate(questions, 1):
-        details = {"rule": question.rule_text, "condition": question.condition, "criteria": question.criteria}
-        described.append(
-            {"id": _id(number), "text": question.text} | {name: text for name, text in details.items() if text}
-        )
+    for number, (text, rule, condition, criteria) in enumerate(questions, 1):
+        details = {"rule": rule, "condition": condition, "criteria": criteria}
+        described.append({"id": _id(number), "text": text} | {name: said for name, said in details.items() if said})
     return INSTRUCTIONS + json.dumps(described, ensure_ascii=False)
 
 

@@ -64,7 +64,7 @@ class OpenAIProvider(Provider):
                 api_version=url.params.get("api-version", AZURE_API_VERSION),
             )
         else:
-            like = request_of(openai.OpenAI, PATH, base_url=base, default_query=dict(url.params))
+            like = request_of(openai.OpenAI, PATH, base_url=base, default_query=url.params)
         credentials = {"api-key": config.key} if azure else {"authorization": f"Bearer {config.key}"}
         super().__init__(config, like, credentials, timeout)
         # OpenAI's reasoning models refuse the older name, and some compatible servers ignore the newer one.

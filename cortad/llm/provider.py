@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 import httpx2
@@ -93,6 +93,7 @@ class Provider(ABC):
         await self._transport.aclose()
 
 
+@lru_cache(maxsize=64)
 def request_of(client: Callable[..., Any], path: str, **options: Any) -> httpx2.Request:
     """The request that an SDK's client would post to the path. It is given a key, or it would look for the app's."""
     nowhere = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200)), trust_env=False)
