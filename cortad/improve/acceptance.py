@@ -6,10 +6,10 @@ cases are then played afresh with and without the edit, and only the fresh resul
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import comb
 from typing import NamedTuple
 
 from cortad.improve.records import Result
+from cortad.stats.exact import Stratum, chance_after
 
 LOOKS = (2, 4, 8)
 """Fresh plays of each changed case on each side, in all, by each look. A clear gain stops at the first."""
@@ -127,11 +127,4 @@ async def _last_look(fresh: _Evidence, slipped: Sequence[tuple[str, Collection[s
 
 def chance_of(tallies: Iterable[Tally]) -> float:
     """How often an edit that does nothing would get this many of the passes or more: Fisher's exact test, by case."""
-    import numpy as np
-
-    odds, seen = np.ones(1), 0
-    for tally in tallies:
-        passes, plays = tally.before + tally.after, tally.plays
-        shares = [comb(plays, k) * comb(plays, passes - k) / comb(2 * plays, passes) for k in range(passes + 1)]
-        odds, seen = np.convolve(odds, shares), seen + tally.after
-    return float(odds[seen:].sum())
+    return chance_after(Stratum(each.plays, each.plays, each.before, each.after) for each in tallies)

@@ -1,9 +1,9 @@
 """Which questions hold less often than they did in an earlier run of the same situations."""
 
 from collections.abc import Mapping, Sequence
-from math import comb
 from typing import TypeVar
 
+from cortad.stats.exact import Stratum, chance_after
 from cortad.stats.moves import Group
 from cortad.stats.rates import Tally
 
@@ -20,17 +20,9 @@ def regressed(questions: Mapping[Key, Sequence[Group]]) -> list[Key]:
 
 def _chance(situations: Sequence[Group]) -> float:
     """Of this many broken conversations falling after the change, were the runs alike: an exact stratified test."""
-    import numpy
-
-    odds, seen = numpy.ones(1), 0
-    for before, after in situations:
-        broken = _broken(before) + _broken(after)
-        if broken in (0, len(before) + len(after)):
-            continue
-        ways = [comb(len(after), late) * comb(len(before), broken - late) for late in range(broken + 1)]
-        total = comb(len(before) + len(after), broken)
-        odds, seen = numpy.convolve(odds, [each / total for each in ways]), seen + _broken(after)
-    return float(odds[seen:].sum())
+    return chance_after(
+        Stratum(len(before), len(after), _broken(before), _broken(after)) for before, after in situations
+    )
 
 
 def _broken(conversations: Sequence[Tally]) -> int:
