@@ -14,8 +14,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from cortad.agents.jsonc import with_member
 from cortad.errors import CortadError
+from cortad.jsonc import with_member
 
 NAME = "cortad"
 MAX_FILE_BYTES = 256 * 2**10

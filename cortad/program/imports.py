@@ -8,6 +8,7 @@ from functools import cached_property
 
 import msgspec
 
+from cortad.jsonc import as_json
 from cortad.program.sources import SourceFile, Sources, nearest
 
 SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
@@ -15,7 +16,6 @@ SCRIPT_TAILS = ("", *SCRIPT_ENDINGS, *(f"/index{ending}" for ending in SCRIPT_EN
 PYTHON_IMPORT = re.compile(r"^[ \t]*+(?:from ([\w.]++) ++)?import ++(\([^()]*+\)|.+)", re.M)
 DJANGO_INCLUDE = re.compile(r"include\(\s*\(?['\"]([\w.]+)['\"]")
 SCRIPT_IMPORT = re.compile(r"(?:from|import|require)\s*+\(?\s*+['\"]([^'\"\n]+)['\"]")
-JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.S)
 # Aliases that bundlers set outside tsconfig.json, and the folder that each stands for.
 USUAL_ALIASES = {"@/": "", "~/": "", "#/": "", "$lib/": "lib/", "src/": "src/"}
 # A tsconfig.json extends a base or two, which extend a base or two. The limit ends a cycle.
@@ -168,9 +168,8 @@ class Imports:
         """The file may have comments and trailing commas. One that is malformed says nothing."""
         if not (file := self._sources.get(path)):
             return Configuration()
-        text = re.sub(r",(\s*[}\]])", r"\1", JSON_EXTRAS.sub(r"\1", file.text))
         try:
-            return msgspec.json.decode(text, type=Configuration)
+            return msgspec.json.decode(as_json(file.text), type=Configuration)
         except (msgspec.DecodeError, RecursionError):
             return Configuration()
 

@@ -6,9 +6,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cortad.agents.jsonc import with_member
 from cortad.agents.setup import AGENTS, set_up, with_server
 from cortad.errors import CortadError
+from cortad.jsonc import with_member
 
 plain = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),

@@ -16,9 +16,9 @@ from xml.etree import ElementTree
 from django.utils.html import escape
 from markdown_it import MarkdownIt
 
-from cortad.agents.jsonc import as_json
 from cortad.agents.setup import AGENTS, with_server
 from cortad.errors import CortadError
+from cortad.jsonc import as_json
 from cortad.reports import FORMATS, report_of
 from cortad.schema.read import Prompt, Rule
 from cortad_site import backups

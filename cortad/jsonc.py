@@ -1,4 +1,4 @@
-"""Adds a member to a JSON file by inserting text, so that its comments, order and layout stay as they were."""
+"""JSON with comments, as editors keep it: read as plain JSON, or given a member with its layout left as it was."""
 
 import json
 import re
