@@ -123,7 +123,9 @@ class Journal:
     def screened(self, text: str, own: Sequence[str] = ()) -> str:
         """The text without its lines that quote a held-out message, other than one that is part of the `own` texts."""
         quoted = self._held_out.found_in(text)
-        if not (quoted and (quoted := quoted.difference(*map(self._held_out.found_in, own)))):
+        if quoted:
+            quoted = quoted.difference(*map(self._held_out.found_in, own))
+        if not quoted:
             return text
         hidden = Marks(quoted)
         return "\n".join(HIDDEN_LINE if hidden.found_in(line) else line for line in text.split("\n"))

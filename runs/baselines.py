@@ -16,7 +16,7 @@ def regressions(run: Run, baseline: Run, trials: Sequence[Trial]) -> list[Fallen
 
     None when the two runs have no readings in common, as after the endpoint was renamed.
     """
-    earlier = for_counting(baseline.trials.all())
+    earlier = for_counting(baseline)
     now = {question.key: question for question in run.questions}
     heirs = {question.key: now.get(question.key) or heir_of(question, baseline, run) for question in baseline.questions}
     after = observe(trials)

@@ -123,7 +123,7 @@ def _next_round(run: Run) -> None:
 
 
 def _finish(run: Run, reason: str = "") -> None:
-    trials = for_counting(run.trials.all())
+    trials = for_counting(run)
     run.coverage = coverage_of(run, trials)
     if run.is_verify:
         verdict, _ = verify_weigh(run)

@@ -42,7 +42,7 @@ def settling_trials(run: Run) -> list[Trial]:
     """A "before" for each suspect question, worst first, for as many as the cap allows."""
     if not run.trials.exclude(broke=[]).exists():
         return []
-    swept = for_counting(run.trials.all())
+    swept = for_counting(run)
     suspects = {
         check: seen for check, seen in observe(swept).items() if any_broke(seen) and is_suspect(**by_decider(seen))
     }

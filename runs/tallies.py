@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cortad.schema.suite import Reading
 from cortad.stats import Group, Move, Rate, Tally, move
-from runs.models import Trial, TrialQuerySet
+from runs.models import Run, Trial
 from runs.results import Change, Count, Interval
 
 ANSWERS = "answers"
@@ -38,11 +38,11 @@ class Observation(NamedTuple):
         return [reading for reading in self.readings if reading.verdict == "broke"]
 
 
-def for_counting(trials: TrialQuerySet) -> list[Trial]:
-    """The judged ones. Readings that count alike share one object, so only a break keeps its own evidence."""
+def for_counting(run: Run) -> list[Trial]:
+    """Its judged trials. Readings that count alike share one object, so only a break keeps its own evidence."""
     shared: dict[tuple[object, ...], Reading] = {}
     loaded = []
-    for trial in trials.judged().iterator(TRIALS_AT_ONCE):
+    for trial in run.trials.judged().iterator(TRIALS_AT_ONCE):
         trial.readings = [
             each
             if each.verdict == "broke"

@@ -36,7 +36,7 @@ def fewest_before(target: Sighting) -> int:
 
 def missing_before(run: Run) -> list[Trial]:
     target = run.verified
-    earlier = for_counting(target.run.trials.all())
+    earlier = for_counting(target.run)
     seen = observe(earlier).get(_check(target), [])
     broke_in = {observation.trial.situation for observation in seen if observation.breaks}
     counts = {held_out: BEFORE_TRIALS - count for held_out, count in _before_counts(target).items()}
